@@ -1,0 +1,1 @@
+"""The sections of compare.py. Each public module has a `run(bench)`."""

@@ -1,0 +1,9 @@
+//! Criterion benches of every kernel, on seeded synthetic data.
+
+mod alpha;
+mod count;
+mod formats;
+mod glove;
+
+criterion::criterion_group!(kernels, count::bench, glove::bench, alpha::bench, formats::bench);
+criterion::criterion_main!(kernels);

@@ -1,0 +1,80 @@
+"""What the commands share: options made from settings, inputs and output."""
+
+import dataclasses
+import json
+from collections.abc import Callable, Collection
+from typing import Any, TypeVar
+
+import click
+
+from .._files import check_output
+from .._settings import Settings
+from ..store import Saved, load
+
+F = TypeVar("F", bound=Callable[..., Any])
+K = TypeVar("K", bound=Saved)
+
+
+def settings_options(*classes: type[Settings], skip: Collection[str] = ()) -> Callable[[F], F]:
+    """Gives a command one option per setting, under its Python name. A later class's setting wins."""
+    fields = {field.name: field for settings in classes for field in dataclasses.fields(settings)}
+
+    def decorate(command: F) -> F:
+        for field in reversed([field for field in fields.values() if field.name not in skip]):
+            name = field.name.replace("_", "-")
+            shared = {"default": field.default, "help": field.metadata["help"], "show_default": True}
+            if isinstance(field.default, bool):
+                command = click.option(f"--{name}/--no-{name}", **shared)(command)
+            else:
+                parse = field.metadata["parse"]
+                metavar = None if parse in (int, float, str) else "VALUE"
+                command = click.option(f"--{name}", type=parse, metavar=metavar, **shared)(command)
+        return command
+
+    return decorate
+
+
+def given(options: dict[str, Any]) -> dict[str, Any]:
+    """The options that the user typed, so that the Python API supplies the defaults of the rest."""
+    source = click.get_current_context().get_parameter_source
+    return {
+        name: value for name, value in options.items() if source(name) != click.core.ParameterSource.DEFAULT
+    }
+
+
+def run_options(command: F) -> F:
+    progress = click.option(
+        "--progress/--no-progress", default=None, help="Show bars and a summary.  [default: on a terminal]"
+    )
+    return click.option("--threads", type=int, help="Threads to use.  [default: all CPUs]")(progress(command))
+
+
+def output_option(help: str, *names: str, required: bool = True) -> Callable[[F], F]:
+    """An option that names a file to write, `-o` by default. It is checked before the work starts."""
+
+    def check(_context: click.Context, _parameter: click.Parameter, path: str | None) -> str | None:
+        if path == "-":
+            raise click.BadParameter("this output must be a file, not standard output")
+        if path is not None:
+            check_output(path)
+        return path
+
+    return click.option(
+        *names or ("-o", "--output"), required=required, metavar="FILE", callback=check, help=help
+    )
+
+
+def json_option(command: F) -> F:
+    return click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")(command)
+
+
+def print_json(result: Any) -> None:
+    click.echo(json.dumps(result))
+
+
+def load_as(kind: type[K], path: str) -> K:
+    loaded = load(path, mmap=True)
+    if not isinstance(loaded, kind):
+        maker = {"counts": "count", "model": "train", "embeddings": "fit or embed"}[kind.KIND]
+        raise ValueError(f"{path} holds {loaded.KIND}, but this command needs the output of {maker}")
+    return loaded
