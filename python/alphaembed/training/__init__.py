@@ -1,1 +1,5 @@
-__all__: list[str] = []
+"""Counts → GloVe."""
+
+from .glove import train_glove
+
+__all__ = ["train_glove"]

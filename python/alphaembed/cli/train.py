@@ -1,0 +1,40 @@
+"""`alphaembed train`: counts → a model."""
+
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..cooccurrences import Cooccurrences
+from ..store import load
+from ..training import train_glove
+from ..training.checkpoint import AutoCheckpoint
+from ..training.settings import TrainSettings
+from ._options import given, load_as, output_option, run_options, settings_options
+
+
+@click.command("train")
+@click.argument("counts")
+@output_option("Where to save the model.")
+@settings_options(TrainSettings)
+@click.option("--init", metavar="FILE", help="A model or embeddings to start from.")
+@output_option(
+    "Keeps the run's state, to resume it or add epochs.  [default: a temporary one beside the output]",
+    "--checkpoint",
+    required=False,
+)
+@click.option("--memory", metavar="SIZE", help='A budget, such as "2GB".  [default: a share of what is free]')
+@click.option("--scratch", metavar="FOLDER", help="Where cells go when they don't fit in memory.")
+@run_options
+def command(counts: str, output: str, init: str | None, checkpoint: str | None, **options: Any) -> None:
+    """Trains GloVe on the COUNTS that the count command saved."""
+    for name, path in (("COUNTS", counts), ("--checkpoint", checkpoint)):
+        if path is not None and Path(path).expanduser().resolve() == Path(output).expanduser().resolve():
+            raise click.UsageError(f"{name} and --output must be different files")
+    cells = load_as(Cooccurrences, counts)
+    start = None if init is None else load(init)
+    if isinstance(start, Cooccurrences):
+        raise ValueError(f"--init needs a model or embeddings, but {init} holds counts")
+    with AutoCheckpoint(output) if checkpoint is None else nullcontext(checkpoint) as target:
+        train_glove(cells, init=start, checkpoint=target, **given(options)).save(output)

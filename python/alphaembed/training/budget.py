@@ -1,0 +1,60 @@
+"""How training divides its memory."""
+
+import math
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from .. import _memory
+from .._disk import AnyArray, DiskArray
+from .._files import PathLike
+from ..cooccurrences import Cooccurrences
+from .parameters import shape_of
+from .tiles import CELL_BYTES, strip_sizes
+
+_BYTES_PER_WORD = 48  # row lengths, bounds and indices
+
+
+@dataclass(frozen=True)
+class Budget:
+    """Where the tiles go, and how many more cells may be in memory while they are built and trained."""
+
+    cells: AnyArray
+    building: int
+    training: int
+
+
+def divide(
+    counts: Cooccurrences, dim: int, blocks: int, memory: int | str | None, scratch: PathLike | None
+) -> Budget:
+    """Keeps the tiles in memory if they fit. Raises `MemoryError` if the rest doesn't."""
+    allowed, free = _memory.budget(memory), _memory.available()
+    folder = Path(tempfile.gettempdir() if scratch is None else scratch).expanduser()
+    if scratch is not None and not folder.is_dir():
+        raise FileNotFoundError(f"scratch must be a folder that exists, and {folder} isn't one")
+
+    words = len(counts.vocabulary)
+    parameters = 4 * math.prod(shape_of(words, dim, blocks))
+    model = parameters + words * (8 * (dim + 1) + _BYTES_PER_WORD)
+    sorting = 2 * CELL_BYTES * int(strip_sizes(counts, blocks).max())
+    needed = max(model, sorting)
+    if needed > min(allowed, free):
+        limit = f"only {_memory.format_size(free)} is free"
+        if allowed < free:
+            limit = f"the budget is {_memory.format_size(allowed)}. Raise memory="
+        raise MemoryError(
+            f"training {words:,} words at dim={dim} needs {_memory.format_size(needed)}, but {limit}"
+            ", or use a lower dim, or fewer words (min_count, max_vocab)"
+        )
+
+    size = CELL_BYTES * counts.nnz
+    if memory is not None and not isinstance(counts._data, DiskArray):
+        allowed -= size  # the default budget is a share of what the counts have left free
+    allowed = min(allowed, free)
+    if needed + size <= allowed:
+        return Budget(np.empty(counts.nnz, np.uint64), (allowed - size) // CELL_BYTES, 0)
+    # The parameters are made after the tiles, so building has the whole budget.
+    building, training = max(allowed // 2, sorting), max(allowed - model, sorting // blocks)
+    return Budget(DiskArray.scratch(np.uint64, folder), building // CELL_BYTES, training // CELL_BYTES)
