@@ -7,8 +7,10 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+import alphaembed as ae
 from alphaembed import _core
 from alphaembed.cli import main
+from alphaembed.demo import stdlib_documents
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -61,3 +63,14 @@ def interrupt():
             signal.signal(signal.SIGINT, previous)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def prose():
+    """A few thousand paragraphs of English."""
+    return list(stdlib_documents())
+
+
+@pytest.fixture(scope="session")
+def trained(prose):
+    return ae.train_glove(ae.count_cooccurrences(prose, max_vocab=1203), dim=37, epochs=15, x_max=10)

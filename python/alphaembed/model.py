@@ -1,21 +1,28 @@
 """A trained model: U, V and their biases."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _container
-from ._arrays import matrix, vector
+from ._arrays import Float64, matrix, vector
 from ._files import PathLike
+from ._running import Run
+from .alpha.settings import EmbedSettings
+from .alpha.variants import Variant
+from .embeddings import Embeddings
 from .vocabulary import Vocabulary, Word
 
-_TENSORS = ("word_vectors", "context_vectors", "word_biases", "context_biases")
+_TENSORS = ("word_vectors", "context_vectors", "word_biases", "context_biases", "losses", "frequencies")
 
 
 class GloveModel:
-    """Word vectors U and context vectors V, with log X ≈ u·v + b + c. Biases that aren't given are zero."""
+    """Word vectors U and context vectors V, with log X ≈ u·v + b + c. Biases that aren't given are zero.
+
+    `.frequencies` weighs the "data" reference: the vocabulary's counts, unless others are given.
+    """
 
     KIND = "model"
 
@@ -28,6 +35,7 @@ class GloveModel:
         context_biases: ArrayLike | None = None,
         losses: Iterable[float] = (),
         settings: dict[str, Any] | None = None,
+        frequencies: ArrayLike | None = None,
     ) -> None:
         self.vocabulary = vocabulary if isinstance(vocabulary, Vocabulary) else Vocabulary(vocabulary)
         n = len(self.vocabulary)
@@ -37,21 +45,65 @@ class GloveModel:
         self.context_biases = _biases("context_biases", context_biases, n)
         self.losses = [float(loss) for loss in losses]
         self.settings = settings or {}
+        frequencies = self.vocabulary.counts if frequencies is None else frequencies
+        self.frequencies = None if frequencies is None else vector("frequencies", frequencies, n)
+        self._log_unigram: dict[tuple[int, ...], Float64] = {}
 
     @property
     def dim(self) -> int:
         return int(self.word_vectors.shape[1])
 
+    def embed(
+        self,
+        alpha: float,
+        *,
+        reference: str | ArrayLike | None = EmbedSettings.reference,
+        query: str = EmbedSettings.query,
+        metric: str | float = EmbedSettings.metric,
+        context_bias: bool | None = EmbedSettings.context_bias,
+        k: int = EmbedSettings.k,
+        normalize: bool = EmbedSettings.normalize,
+        words: Iterable[Word] | None = None,
+        threads: int | None = None,
+        progress: bool | None = None,
+    ) -> Embeddings:
+        """The α-embeddings of all the words, or of `words`. At ±inf they are the limit embeddings.
+
+        `reference` is "uniform", "model" or "data" (the paper's 0, u and ud), or weights. `query` is "u" or
+        "u+v". `metric` is "identity", "fisher" or a power t of the Fisher matrix. A limit sums `k` contexts.
+        """
+        settings = EmbedSettings(
+            reference=reference,
+            query=query,
+            metric=metric,
+            context_bias=context_bias,
+            k=k,
+            normalize=normalize,
+        )
+        return next(Variant(self, settings, words, Run(threads, progress)).embed_each([alpha]))
+
+    def embed_each(
+        self,
+        alphas: Iterable[float],
+        *,
+        words: Iterable[Word] | None = None,
+        threads: int | None = None,
+        progress: bool | None = None,
+        **settings: Any,
+    ) -> Iterator[Embeddings]:
+        """What `embed` gives for each of `alphas` in turn, with the work shared and one α in memory at a time."""
+        return Variant(self, EmbedSettings(**settings), words, Run(threads, progress)).embed_each(alphas)
+
     def save(self, path: PathLike) -> None:
         _container.write(path, self._contents())
 
     def _contents(self) -> _container.Contents:
-        tensors = {name: getattr(self, name) for name in _TENSORS} | {"losses": np.array(self.losses)}
+        tensors = {name: np.asarray(value) for name in _TENSORS if (value := getattr(self, name)) is not None}
         return self.vocabulary._contents(self.KIND, tensors, self.settings)
 
     @classmethod
     def _from_contents(cls, contents: _container.Contents) -> "GloveModel":
-        arrays = {name: contents.tensors[name][:] for name in (*_TENSORS, "losses")}
+        arrays = {name: contents.tensors[name][:] for name in _TENSORS if name in contents.tensors}
         return cls(Vocabulary._from_contents(contents), **arrays, settings=contents.settings["made_with"])
 
     def __repr__(self) -> str:

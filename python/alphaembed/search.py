@@ -1,21 +1,48 @@
 """Exact nearest neighbours by cosine."""
 
+import itertools
+import numbers
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._arrays import Float32
+from . import _core
+from ._arrays import Float32, unit_rows
 from ._running import Run
 
 Exclusions = Iterable[int] | Iterable[Iterable[int]]
 
 
 class CosineIndex:
+    """An 8-bit copy of `vectors`, which filters the candidates. The vectors must not change afterwards."""
+
     def __init__(self, vectors: Float32, run: Run) -> None:
-        raise NotImplementedError
+        self._vectors = vectors
+        self._index = _core.alpha.Index(run.runner, vectors, np.zeros(len(vectors)), cosine=True)
 
     def search(
         self, queries: Float32, k: int, exclude: Exclusions | None, run: Run
     ) -> tuple[NDArray[np.int64], Float32]:
-        raise NotImplementedError
+        excluded, spans = self._exclusions(exclude, len(queries))
+        with run.bar("searching", len(queries), " queries"):
+            rows, scores = self._index.search(
+                run.runner, self._vectors, unit_rows(queries), k, excluded, spans
+            )
+        return rows, np.where(rows < 0, -np.inf, np.clip(scores, -1, 1)).astype(np.float32)
+
+    def _exclusions(self, exclude: Any, queries: int) -> tuple[NDArray[np.int64], list[tuple[int, int]]]:
+        """Sorted runs of rows, and the run of each query."""
+        listed = (
+            [] if exclude is None else exclude.tolist() if isinstance(exclude, np.ndarray) else list(exclude)
+        )
+        shared = all(isinstance(row, numbers.Number | str) for row in listed)
+        if not shared and len(listed) != queries:
+            raise ValueError(f"exclude has {len(listed)} collections, but there are {queries} queries")
+        runs = [sorted(run) for run in ([listed] if shared else listed)]
+        rows = np.array(list(itertools.chain.from_iterable(runs)))
+        if rows.size and not (rows.dtype.kind in "iu" and 0 <= rows.min() <= rows.max() < len(self._vectors)):
+            raise ValueError(f"exclude must hold row numbers from 0 to {len(self._vectors) - 1}")
+        spans = list(itertools.pairwise(itertools.accumulate(map(len, runs), initial=0)))
+        return rows.astype(np.int64), spans * queries if shared else spans

@@ -1,1 +1,36 @@
-//! U, V → W.
+//! U, V → W: the sums over contexts behind α-embeddings, and the search behind their limits.
+//!
+//! With β = (1 − α)/2, and t = s − log q centred under q, every α-embedding is a positive multiple of
+//!
+//! ```text
+//! (1/β) Σ_χ q(χ) · expm1(β t_χ) · value_χ
+//! ```
+//!
+//! because the values sum to zero under q. The caller forms keys and values in float64, and scales the result.
+
+mod attention;
+mod quantized;
+mod search;
+mod softmax;
+mod sparse;
+mod sweep;
+mod table;
+mod tile;
+
+pub use attention::{Contexts, Sums, attend};
+pub use quantized::Index;
+pub use search::{Exclusions, Hit, search};
+pub use sparse::{SparseRows, embed_distributions, sparse_product};
+pub use sweep::sweep;
+pub use table::Table;
+
+use crate::{Error, Result};
+
+fn ensure(holds: bool, otherwise: &str) -> Result<()> {
+    if holds { Ok(()) } else { Err(Error::Invalid(otherwise.into())) }
+}
+
+fn contiguous<'a>(matrix: ndarray::ArrayView2<'a, f32>) -> Result<&'a [f32]> {
+    ensure(matrix.ncols() > 0, "a matrix needs at least one column")?;
+    matrix.to_slice().ok_or_else(|| Error::Invalid("a matrix must be C-contiguous".into()))
+}

@@ -23,7 +23,7 @@ def settings_options(*classes: type[Settings], skip: Collection[str] = ()) -> Ca
         for field in reversed([field for field in fields.values() if field.name not in skip]):
             name = field.name.replace("_", "-")
             shared = {"default": field.default, "help": field.metadata["help"], "show_default": True}
-            if isinstance(field.default, bool):
+            if isinstance(field.default, bool) or field.metadata["parse"] is bool:
                 command = click.option(f"--{name}/--no-{name}", **shared)(command)
             else:
                 parse = field.metadata["parse"]

@@ -1,0 +1,98 @@
+"""α-embeddings of anyone's arrays."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .._arrays import Float32, Float64, blocks, matrix, real_matrix
+from .._running import Run
+from .embedder import Embedder
+from .settings import check_alpha
+from .tangent import TangentSpace, log_normalised, log_reference, statistics
+
+
+def alpha_embeddings(
+    u: ArrayLike,
+    v: ArrayLike,
+    alpha: float | Iterable[float],
+    *,
+    reference: ArrayLike | None = None,
+    context_bias: ArrayLike | None = None,
+    metric: str | float = "identity",
+    normalize: bool = True,
+    threads: int | None = None,
+    progress: bool | None = None,
+) -> Float32:
+    """The α-embeddings of the distributions p_w(χ) ∝ exp(u_w·v_χ + c_χ), one for each row of `u`.
+
+    `alpha` may be ±inf, or K values, which gives K × m × d. `reference` is positive weights, or None for
+    uniform. `metric` is "identity", "fisher" or a number t: the result is I^(t/2) W, so that plain dot products
+    are right. Without `normalize`, a W that float32 can't hold raises `OverflowError`.
+    """
+    given: Any = alpha.tolist() if isinstance(alpha, np.ndarray) else alpha
+    several = isinstance(given, Iterable) and not isinstance(given, str)
+    alphas = [check_alpha("alpha", value) for value in (given if several else [given])]
+    w = _embed(u, v, alphas, reference, context_bias, metric, 1, normalize, Run(threads, progress))
+    return w if several else w[0]
+
+
+def limit_embeddings(
+    u: ArrayLike,
+    v: ArrayLike,
+    *,
+    k: int = 1,
+    reference: ArrayLike | None = None,
+    context_bias: ArrayLike | None = None,
+    metric: str | float = "identity",
+    normalize: bool = True,
+    threads: int | None = None,
+    progress: bool | None = None,
+) -> Float32:
+    """The limit α → −∞: I⁻¹ Δv, summed over the `k` contexts with the highest p_w / q.
+
+    Ties go to the lowest index. The other arguments are those of `alpha_embeddings`.
+    """
+    w = _embed(u, v, [-np.inf], reference, context_bias, metric, k, normalize, Run(threads, progress))
+    return np.asarray(w[0])
+
+
+def model_unigram(
+    u: ArrayLike, v: ArrayLike, *, threads: int | None = None, progress: bool | None = None
+) -> Float64:
+    """The model's marginal q(w) = Z_w / Σ Z, with Z_w = Σ_χ exp(u_w·v_χ)."""
+    checked = statistics(v)
+    return np.exp(
+        log_model_unigram(matrix("u", u, columns=checked.shape[1]), checked, None, Run(threads, progress))
+    )
+
+
+def log_model_unigram(u: Float32, v: NDArray[Any], context_bias: ArrayLike | None, run: Run) -> Float64:
+    if not len(u):
+        raise ValueError("u must have at least one row")
+    space = TangentSpace(v, log_reference(None, len(v)))
+    with run.bar("unigram", len(u), " words"):
+        log_z = Embedder(space, context_bias, 1, True, run).log_partition(u)
+    if not np.isfinite(log_z).all():
+        raise OverflowError("the products u·v are too large for float32; scale the vectors down")
+    for rows in blocks(*u.shape):
+        log_z[rows] += u[rows] @ space.mean
+    return log_normalised(log_z)
+
+
+def _embed(
+    u: ArrayLike,
+    v: ArrayLike,
+    alphas: list[float],
+    reference: ArrayLike | None,
+    context_bias: ArrayLike | None,
+    metric: str | float,
+    k: int,
+    normalize: bool,
+    run: Run,
+) -> Float32:
+    checked = statistics(v)
+    queries = real_matrix("u", u, columns=checked.shape[1])
+    space = TangentSpace(checked, log_reference(reference, len(checked)), metric)
+    return Embedder(space, context_bias, k, normalize, run).embed(queries, alphas)

@@ -1,0 +1,149 @@
+"""α-embeddings of the model's distributions p_w, a range of rows at a time."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .. import _core
+from .._arrays import Float32, Float64, blocks, matrix, vector
+from .._running import Run
+from .._settings import flag, integer
+from ..geometry import fisher_power
+from .tangent import TangentSpace
+
+MIN_SWEEP = 8
+"""From this many α on, one sweep costs less than a pass for each."""
+MAX_SWEEP_BETA = 16.0
+"""A sweep needs bins in proportion to |β|."""
+MAX_BETA = 1e15
+"""Far past this, β·t would overflow float32. The weights have long since reached their limit."""
+
+Piece = tuple[int, slice, Float32]
+"""The index of an α, a range of rows, and their embeddings."""
+
+
+class Embedder:
+    """Everything about W that doesn't depend on the words or on α."""
+
+    def __init__(
+        self, space: TangentSpace, context_bias: ArrayLike | None, k: int, normalize: bool, run: Run
+    ) -> None:
+        self.space, self.run = space, run
+        self.k, self.normalize = integer(1, space.n)("k", k), flag("normalize", normalize)
+        bias = np.zeros(space.n) if context_bias is None else vector("context_bias", context_bias, space.n)
+        # t = u·Δv + offset is s − log q, centred under q.
+        offsets = bias - space.log_q
+        constant = np.ptp(offsets) <= 1e-14 * (np.abs(bias).max() + np.abs(space.log_q).max())
+        self.offsets: Float64 = np.zeros(space.n) if constant else offsets - space.q @ offsets
+
+    def embed(self, u: NDArray[Any], alphas: Sequence[float]) -> Float32:
+        """K × m × d."""
+        w = np.empty((len(alphas), *u.shape), np.float32)
+        for index, rows, piece in self.pieces(u, alphas):
+            w[index, rows] = piece
+        return w
+
+    def pieces(self, u: NDArray[Any], alphas: Sequence[float]) -> Iterator[Piece]:
+        betas = {index: (1 - alpha) / 2 for index, alpha in enumerate(alphas)}
+        swept = [index for index, beta in betas.items() if 0 < abs(beta) <= MAX_SWEEP_BETA]
+        swept = swept if len(swept) >= MIN_SWEEP else []
+        groups = ([swept] if swept else []) + [[index] for index in sorted(betas.keys() - set(swept))]
+        with self.run.bar("embedding", len(u) * len(alphas), " vectors") as advance:
+            for group in groups:
+                # Whole tasks of the kernels for every thread, in about 16 MB a thread.
+                step = 64 * self.run.threads * max(1, (1 << 16) // (len(group) * self.space.dim))
+                for rows in blocks(len(u), 1, step):
+                    found = self._rows(u[rows], [betas[index] for index in group], advance)
+                    yield from ((index, rows, w) for index, w in zip(group, found, strict=True))
+
+    def log_partition(self, u: Float32) -> Float64:
+        """log Σ q e^t of each row."""
+        _, scales = self._attend(u, _core.alpha.Table(self.space.n, 0), [1.0])
+        exponent, total = scales.astype(np.float64).T
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return np.asarray(np.logaddexp(0, np.log(np.maximum(total, 0)) + exponent * math.log(2)))
+
+    def _rows(self, u: NDArray[Any], betas: list[float], advance: Callable[[int], object]) -> list[Float32]:
+        if math.isinf(betas[0]):
+            return [self._limit(matrix("u", u), np.float32(math.copysign(1, betas[0])))]
+        u = self._without_null_rows(u)
+        if betas[0] == 0:
+            advance(len(u))
+            return [self._linear(u)]
+        return self._softmax(matrix("u", u), betas, advance)
+
+    def _linear(self, u: NDArray[Any]) -> Float32:
+        """α = 1: Σ q t Δv = u I + Cov_q(v, c − log q)."""
+        space = self.space
+        slope = space.fisher @ space.transform
+        return self._by_blocks(len(u), lambda rows: u[rows] @ slope + self._intercept)
+
+    @cached_property
+    def _intercept(self) -> Float64:
+        space, weights = self.space, self.space.q * self.offsets
+        return np.asarray(
+            sum(weights[block] @ space.centred(block) for block in space.blocks()) @ space.transform
+        )
+
+    def _limit(self, u: Float32, sign: np.float32) -> Float32:
+        """α = ∓inf: ±Δv summed over the k contexts with the highest ±t."""
+        space, runner = self.space, self.run.runner
+        keys = matrix("v", space.v)  # not centred: rounding would break ties
+        index = _core.alpha.Index(runner, keys, float(sign) * self.offsets, cosine=False)
+        transform = float(sign) * space.transform
+        parts = []
+        for queries in (u[rows] for rows in blocks(len(u), self.k, 1 << 22)):
+            best, _ = index.search(
+                runner, keys, queries if sign > 0 else -queries, self.k, np.empty(0, np.int64), []
+            )
+            parts.append(self._sum_contexts(best, transform))
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+    def _sum_contexts(self, contexts: NDArray[np.int64], transform: Float64) -> Float32:
+        def sums(rows: slice) -> Float64:
+            total = self.space.centred(contexts[rows, 0])
+            for column in contexts[rows, 1:].T:
+                total += self.space.centred(column)
+            return total @ transform
+
+        return self._by_blocks(len(contexts), sums)
+
+    def _softmax(self, u: Float32, betas: list[float], advance: Callable[[int], object]) -> list[Float32]:
+        """Σ l Δv = (e^(−βA) / β) Σ q expm1(βt) Δv, where A = log Σ q e^t."""
+        held = np.clip(betas, -MAX_BETA, MAX_BETA).tolist()
+        sums, scales = self._attend(u, self.space.values, held)
+        partition = 0.0 if self.normalize else self.log_partition(u)
+        if not self.normalize:
+            advance(-len(u))  # the kernel has reported these rows twice
+        found = []
+        for index, beta in enumerate(betas):
+            own = slice(index, None, len(betas))
+            exponents = scales[own, 0].astype(np.float64)
+            log_scales = exponents * math.log(2) - held[index] * partition - math.log(abs(beta))
+            found.append(self.space.finish(sums[own] if beta > 0 else -sums[own], log_scales, self.normalize))
+        return found
+
+    def _attend(self, u: Float32, values: _core.alpha.Table, betas: list[float]) -> tuple[Float32, Float32]:
+        space, offsets = self.space, matrix("context_bias", self.offsets[:, None]).ravel()
+        return _core.alpha.attend(self.run.runner, u, space.keys, offsets, space.log_q, values, betas)
+
+    def _by_blocks(self, count: int, sums: Callable[[slice], Float64]) -> Float32:
+        w = np.empty((count, self.space.dim), np.float32)
+        for rows in blocks(*w.shape):
+            w[rows] = self.space.finish(sums(rows), 0.0, self.normalize)
+        return w
+
+    @cached_property
+    def _range(self) -> Float64:
+        return fisher_power(self.space.fisher, 0)
+
+    def _without_null_rows(self, u: NDArray[Any]) -> NDArray[Any]:
+        """Zeroes the rows that a singular I can't see, whose logits would be nothing but rounding."""
+        if round(self._range.trace()) == self.space.dim:
+            return u
+        null = np.abs(u @ self._range).max(axis=1) <= 1e-12 * np.abs(u).max(axis=1)
+        return np.where(null[:, None], 0, u)

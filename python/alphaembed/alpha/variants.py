@@ -1,0 +1,96 @@
+"""The paper's variants of a model's α-embeddings: its references and queries by name."""
+
+import math
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .._arrays import Float32, Float64
+from .._container import checksum
+from .._disk import DiskArray
+from .._running import Run
+from ..embeddings import Embeddings
+from ..vocabulary import Word, plain_words
+from .dense import log_model_unigram
+from .embedder import Embedder
+from .settings import EmbedSettings, check_alpha
+from .tangent import TangentSpace, log_reference
+
+if TYPE_CHECKING:
+    from ..model import GloveModel
+
+SWEEP_BYTES = 1 << 32
+"""The most that a sweep writes to its scratch file. More α than that are taken in groups."""
+
+
+class Variant:
+    """One variant, for some or all of a model's words."""
+
+    def __init__(
+        self, model: "GloveModel", settings: EmbedSettings, words: Iterable[Word] | None, run: Run
+    ) -> None:
+        self._model, self._settings = model, settings
+        rows: Any = slice(None)
+        self.vocabulary = model.vocabulary
+        if words is not None:
+            rows = list(dict.fromkeys(map(model.vocabulary.index, plain_words(words))))
+            self.vocabulary = model.vocabulary.take(rows)
+        self.rows = rows
+        self._biased = (
+            model.settings.get("context_bias", False)
+            if settings.context_bias is None
+            else settings.context_bias
+        )
+        bias = model.context_biases if self._biased else None
+        self.space = TangentSpace(model.context_vectors, self._log_reference(bias, run), settings.metric)
+        self._embedder = Embedder(self.space, bias, settings.k, settings.normalize, run)
+
+    def embed_each(self, alphas: Iterable[float]) -> Iterator[Embeddings]:
+        alphas = [check_alpha("alpha", alpha) for alpha in alphas]
+        u = self._model.word_vectors[self.rows]
+        if self._settings.query == "u+v":
+            u = u + self._model.context_vectors[self.rows]
+        size = max(1, SWEEP_BYTES // max(1, u.nbytes))
+        for group in (alphas[start : start + size] for start in range(0, len(alphas), size)):
+            for alpha, vectors in zip(group, self._embed_group(u, group), strict=True):
+                yield self.embeddings(alpha, vectors)
+
+    def embeddings(self, alpha: float, vectors: Float32, **more: Any) -> Embeddings:
+        made = {"alpha": alpha if math.isfinite(alpha) else str(alpha), **self._settings.to_dict(), **more}
+        made["context_bias"] = self._biased
+        if not isinstance(made["reference"], str):
+            made["reference"] = "weights"
+        return Embeddings._adopt(self.vocabulary, vectors, self._model.settings | {"embed": made})
+
+    def _embed_group(self, u: Float32, alphas: list[float]) -> Iterator[Float32]:
+        if len(alphas) == 1:
+            yield self._embedder.embed(u, alphas)[0]
+            return
+        # The work is shared by word, but is wanted by α, so it waits on disk.
+        stored = DiskArray.scratch(np.float32)
+        for index, rows, piece in self._embedder.pieces(u, alphas):
+            stored.write(index * u.size + rows.start * u.shape[1], piece)
+        for index in range(len(alphas)):
+            yield stored[index * u.size : (index + 1) * u.size].reshape(u.shape).copy()
+
+    def _log_reference(self, bias: Float32 | None, run: Run) -> Float64:
+        model, reference = self._model, self._settings.reference
+        if not isinstance(reference, str) or reference == "uniform":
+            return log_reference(None if isinstance(reference, str) else reference, len(model.vocabulary))
+        if reference == "data":
+            if model.frequencies is None:
+                raise ValueError(
+                    'this model has no word counts; pass reference="uniform", "model" or weights'
+                )
+            return log_reference(model.frequencies, len(model.vocabulary))
+        key = tuple(
+            checksum(array)
+            for array in (model.word_vectors, model.context_vectors, bias)
+            if array is not None
+        )
+        if key not in model._log_unigram:
+            model._log_unigram = {
+                key: log_model_unigram(model.word_vectors, model.context_vectors, bias, run)
+            }
+        return model._log_unigram[key]
