@@ -91,7 +91,7 @@ class GloveModel:
         progress: bool | None = None,
         **settings: Any,
     ) -> Iterator[Embeddings]:
-        """What `embed` gives for each of `alphas` in turn, with the work shared and one α in memory at a time."""
+        """What `embed` gives for each of `alphas` in turn, with shared work and one α in memory."""
         return Variant(self, EmbedSettings(**settings), words, Run(threads, progress)).embed_each(alphas)
 
     def save(self, path: PathLike) -> None:

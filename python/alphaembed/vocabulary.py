@@ -4,7 +4,7 @@ import dataclasses
 import json
 import numbers
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -88,7 +88,7 @@ class Vocabulary:
                 near.setdefault(spelling, known)
         return [near[spelling] for spelling in difflib.get_close_matches(query, near)]
 
-    def _contents(self, kind: str, tensors: dict[str, AnyArray], settings: dict[str, Any]) -> Contents:
+    def _contents(self, kind: str, tensors: Mapping[str, AnyArray], settings: dict[str, Any]) -> Contents:
         """What to save for an object that has this vocabulary."""
         words = json.dumps(self.words, ensure_ascii=False, separators=(",", ":"))
         tensors = {**tensors, "words": np.frombuffer(words.encode(errors="surrogatepass"), np.uint8)}

@@ -28,8 +28,8 @@ def alpha_embeddings(
     """The α-embeddings of the distributions p_w(χ) ∝ exp(u_w·v_χ + c_χ), one for each row of `u`.
 
     `alpha` may be ±inf, or K values, which gives K × m × d. `reference` is positive weights, or None for
-    uniform. `metric` is "identity", "fisher" or a number t: the result is I^(t/2) W, so that plain dot products
-    are right. Without `normalize`, a W that float32 can't hold raises `OverflowError`.
+    uniform. `metric` is "identity", "fisher" or a number t: the result is I^(t/2) W, so that plain dot
+    products are right. Without `normalize`, a W that float32 can't hold raises `OverflowError`.
     """
     given: Any = alpha.tolist() if isinstance(alpha, np.ndarray) else alpha
     several = isinstance(given, Iterable) and not isinstance(given, str)

@@ -28,8 +28,8 @@ def embed_distributions(
 ) -> Float32:
     """The α-embedding of each row of `p`, at a cost of O(cells · d).
 
-    `p` is a SciPy sparse matrix or a dense array, with a distribution or counts over the rows of `v` in each row.
-    It may have zeros only when α < 1. The other arguments are those of `alpha_embeddings`.
+    `p` is a SciPy sparse matrix or a dense array, with a distribution or counts over the rows of `v` in
+    each row. It may have zeros only when α < 1. The other arguments are those of `alpha_embeddings`.
     """
     from scipy import sparse
 

@@ -97,7 +97,7 @@ class TangentSpace:
             return unit_rows(sums, sums if sums.dtype == np.float32 else None)
         log_scales = log_scales + (self._power + 0.5) * np.log(self._scale)
         with np.errstate(over="ignore"):
-            w = (sums * np.exp(np.minimum(log_scales, 700)).reshape(-1, 1)).astype(np.float32)
+            w: Float32 = (sums * np.exp(np.minimum(log_scales, 700)).reshape(-1, 1)).astype(np.float32)
         if (
             not np.isfinite(w).all()
             or (sums.any(axis=1) & (np.abs(w).max(axis=1) < np.finfo(w.dtype).tiny)).any()
