@@ -1,1 +1,35 @@
-__all__: list[str] = []
+"""Scoring vectors, choosing α, and the paper's experiment."""
+
+from .baselines import all_but_the_top, baseline
+from .comparison import Comparison, compare_embeddings
+from .named import named_sets
+from .reading import read_evaluation_set
+from .scoring import (
+    evaluate,
+    evaluate_analogies,
+    evaluate_categories,
+    evaluate_documents,
+    evaluate_similarity,
+)
+from .selection import Selection, select_alpha
+from .sweeping import Sweep, sweep
+from .task import Score
+
+__all__ = [
+    "Comparison",
+    "Score",
+    "Selection",
+    "Sweep",
+    "all_but_the_top",
+    "baseline",
+    "compare_embeddings",
+    "evaluate",
+    "evaluate_analogies",
+    "evaluate_categories",
+    "evaluate_documents",
+    "evaluate_similarity",
+    "named_sets",
+    "read_evaluation_set",
+    "select_alpha",
+    "sweep",
+]

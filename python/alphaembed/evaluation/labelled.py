@@ -1,0 +1,127 @@
+"""Labelled documents: a label and a text on each line, a table with a header, or a folder per label."""
+
+import csv
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from .sets import Document
+from .tables import SEPARATORS, Columns, Row, Table, plain_name, read_lines, split
+
+_LABEL = {"label", "class", "category", "sentiment", "target", "topic"}
+_TEXT = {"text", "sentence", "document", "content", "review", "body"}
+_WANTED = ("label", "text")
+
+
+def files_under(folder: Path) -> list[Path]:
+    """In sorted order, without hidden files and READMEs."""
+    files = [
+        path
+        for path in sorted(folder.rglob("*"))
+        if path.is_file()
+        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+        and path.stem.lower() not in ("readme", "license", "licence")
+    ]
+    if not files:
+        raise ValueError(f"the folder {folder} has no files")
+    return files
+
+
+def labelled_documents(
+    source: Path | Iterable[Any], columns: Columns | None, encoding: str | None
+) -> list[Document]:
+    if not isinstance(source, Path):
+        documents = _from_rows(source, columns)
+    elif source.is_dir():
+        documents = [
+            Document(
+                file.relative_to(source).parts[0], " ".join(line for _, line in read_lines(file, encoding))
+            )
+            for file in files_under(source)
+        ]
+    else:
+        documents = _from_file(source, columns, encoding)
+    labels = len({document.label for document in documents})
+    if not documents or labels > max(2, len(documents) // 2):
+        raise ValueError(
+            f"{source if isinstance(source, Path) else 'the set'} has {labels:,} labels for "
+            f"{len(documents):,} documents. Put the label first, or give columns= (--columns)"
+        )
+    return documents
+
+
+def _from_rows(rows: Any, columns: Columns | None) -> list[Document]:
+    indices = [0, 1]
+    if header := [str(name) for name in getattr(rows, "columns", [])]:
+        indices = _indices(Table("the set", header, [Row(0, header)]), columns)
+        rows = rows.itertuples(index=False)
+    documents = []
+    for line, row in enumerate(rows, 1):
+        if (
+            isinstance(row, str)
+            or not isinstance(row, Iterable)
+            or len(row := tuple(row)) != (len(header) or 2)
+        ):
+            raise ValueError(f"each document must be a (label, text) pair, but row {line} is {row!r:.60}")
+        label, text = (row[index] for index in indices)
+        if not isinstance(text, Iterable):
+            raise ValueError(f"the text in row {line} must be a string or a list of tokens, not {text!r}")
+        documents.append(Document(str(label), text if isinstance(text, str) else list(text)))
+    return documents
+
+
+def _from_file(path: Path, columns: Columns | None, encoding: str | None) -> list[Document]:
+    lines = [(n, line) for n, line in read_lines(path, encoding) if line.strip('\t;|," \x1a')]
+    # Titles and comments may stand above a header.
+    for start, (_, line) in enumerate(lines[:10]):
+        for separator in SEPARATORS:
+            cells = split(line, separator)
+            names = set(map(plain_name, cells))
+            if (names & _LABEL and names & _TEXT) or (columns and len(cells) > 1):
+                return _from_table(path, lines[start:], separator, columns)
+    lines = [(n, line) for n, line in lines if not line.startswith("# ")]
+    tabs = 2 * sum("\t" in line for _, line in lines) > len(lines)
+    label = re.compile(r'\s*"?([^\t"]*)"?\t?' if tabs else r'\s*(?:"([^"]*)"|([^\s,;|]*))[\s,;|]?')
+    matches = [(label.match(line), line) for _, line in lines]
+    return [
+        Document((match[1] or match[match.lastindex or 1]).strip(), line[match.end() :])
+        for match, line in matches
+        if match
+    ]
+
+
+def _from_table(
+    path: Path, lines: list[tuple[int, str]], separator: str, columns: Columns | None
+) -> list[Document]:
+    if separator == "\t":  # Tab-separated corpora leave their quotation marks as they are.
+        rows = [Row(line_number, split(line, separator)) for line_number, line in lines]
+    else:
+        limit = csv.field_size_limit(2**31 - 1)
+        reader = csv.reader((line + "\n" for _, line in lines), delimiter=separator, strict=True)
+        try:
+            rows = [Row(lines[reader.line_num - 1][0], [cell.strip() for cell in cells]) for cells in reader]
+        except csv.Error as error:
+            raise ValueError(f"{path}, line {lines[reader.line_num - 1][0]}: {error}") from error
+        finally:
+            csv.field_size_limit(limit)
+    first = rows[0].cells
+    has_header = any(isinstance(column, str) for column in columns or [""]) or _LABEL & {
+        *map(plain_name, first)
+    }
+    table = Table(str(path), first if has_header else [], rows)
+    label, text = _indices(table, columns)
+    for row in rows:
+        if any(row.cells[len(first) :]):
+            raise ValueError(f"{path}, line {row.line}: put quotation marks around a text with {separator!r}")
+        row.cells.extend([""] * (len(first) - len(row.cells)))
+    return [Document(table.cells(row, [label])[0], row.cells[text]) for row in rows[bool(has_header) :]]
+
+
+def _indices(table: Table, columns: Columns | None) -> list[int]:
+    if columns is not None:
+        return table.pick(columns, _WANTED)
+    label, text = table.named(_LABEL), table.named(_TEXT)
+    if len(label) != 1 or len(text) != 1:
+        table.refuse("it is not clear which columns hold the label and the text", _WANTED)
+    return label + text
