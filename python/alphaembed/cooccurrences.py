@@ -1,6 +1,6 @@
 """The sparse matrix X of co-occurrence counts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from . import _container
 from ._disk import AnyArray
 from ._files import PathLike
-from .vocabulary import Vocabulary
+from .vocabulary import Vocabulary, Word
 
 
 @dataclass(frozen=True)
@@ -77,6 +77,26 @@ class Cooccurrences:
 
         n = len(self.vocabulary)
         return csr_array((self.data, self.indices, self.indptr), shape=(n, n))
+
+    @classmethod
+    def from_scipy(cls, matrix: Any, words: Iterable[Word]) -> "Cooccurrences":
+        """Counts made elsewhere: a square matrix, sparse or dense, with a row and a column for each word.
+
+        Duplicate cells are summed and zeros dropped. A negative value, NaN or an infinity is refused.
+        """
+        from .counting.importing import from_scipy
+
+        return from_scipy(matrix, words)
+
+    def __add__(self, other: "Cooccurrences") -> "Cooccurrences":
+        """The counts of both corpora, over the union of their vocabularies."""
+        from .counting.adding import add_counts
+
+        return add_counts(self, other) if isinstance(other, Cooccurrences) else NotImplemented
+
+    def __radd__(self, other: int) -> "Cooccurrences":
+        """Lets `sum` start from its 0."""
+        return self if isinstance(other, int) and other == 0 else NotImplemented
 
     def save(self, path: PathLike) -> None:
         tensors = {"indptr": self.indptr, "indices": self._indices, "data": self._data}

@@ -1,8 +1,8 @@
 """How text becomes tokens."""
 
-import unicodedata
 from dataclasses import dataclass
 
+from . import _core
 from ._settings import Settings, choice, flag, setting
 
 
@@ -15,5 +15,7 @@ class TextSettings(Settings):
 
     def fold(self, word: str) -> str:
         """`word` as it would be spelled in a corpus read with these settings."""
-        word = word.lower() if self.lowercase else word
-        return unicodedata.normalize("NFC", word) if self.tokenizer == "words" else word
+        try:
+            return _core.count.fold(word, self.tokenizer == "words", self.lowercase)
+        except UnicodeEncodeError:  # a lone surrogate, which no corpus has
+            return word

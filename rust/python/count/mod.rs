@@ -1,7 +1,49 @@
-//! Bindings of [`crate::count`].
+//! Bindings of [`crate::corpus`] and [`crate::count`].
 
+mod cells;
+mod text;
+mod tokens;
+mod vocabulary;
+
+use numpy::{Element, PyArray1, PyArrayMethods};
 use pyo3::prelude::*;
+use rayon::prelude::*;
 
-pub fn register(_module: &Bound<'_, PyModule>) -> PyResult<()> {
-    Ok(())
+use super::runner::Runner;
+use crate::corpus;
+
+type Array<'py, T> = Bound<'py, PyArray1<T>>;
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("END", corpus::END)?;
+    module.add("DROPPED", corpus::DROPPED)?;
+    module.add("MAX_TOKEN_BYTES", corpus::MAX_TOKEN_BYTES)?;
+    module.add("MAX_EXACT_BASKET", crate::count::baskets::MAX_EXACT)?;
+    cells::register(module)?;
+    text::register(module)?;
+    tokens::register(module)?;
+    vocabulary::register(module)
+}
+
+/// Copies `parts`, one after another, to the start of `out`, and says how many values they have.
+fn concatenate_into<T: Copy + Send + Sync>(parts: &[impl AsRef<[T]> + Sync], mut out: &mut [T]) -> usize {
+    let places: Vec<_> = parts.iter().map_while(|part| out.split_off_mut(..part.as_ref().len())).collect();
+    places.into_par_iter().zip(parts).for_each(|(place, part)| place.copy_from_slice(part.as_ref()));
+    parts.iter().map(|part| part.as_ref().len()).sum()
+}
+
+/// `parts` as one array. NumPy allocates it, on huge pages, and raises `MemoryError` if it can't.
+fn concatenate<'py, T: Element + Copy>(
+    py: Python<'py>,
+    runner: &Runner,
+    parts: &[impl AsRef<[T]> + Sync],
+) -> PyResult<Array<'py, T>> {
+    let length: usize = parts.iter().map(|part| part.as_ref().len()).sum();
+    let array: Array<T> =
+        py.import("numpy")?.call_method1("empty", (length, T::get_dtype(py)))?.cast_into()?;
+    let mut writable = array.readwrite();
+    let out = writable.as_slice_mut()?;
+    runner.run(py, |_| Ok(concatenate_into(parts, out)))?;
+    drop(writable);
+    Ok(array)
 }

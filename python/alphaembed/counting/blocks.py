@@ -1,0 +1,78 @@
+"""Text → documents, in the form that the tokenizer reads.
+
+Every kind of file ends here: `file_blocks` is the one place that knows what a document is in a file.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from .. import _core
+from .files import Advance, File, name_of, read_utf8
+from .settings import CountSettings
+
+END = b"\xff"
+"""Ends a document. UTF-8 never holds it."""
+
+
+class Block(NamedTuple):
+    """UTF-8 that ends between two tokens. `END` ends a document, and with `lines` a line feed does."""
+
+    text: bytes
+    lines: bool
+    name: str
+
+    @property
+    def ending(self) -> bytes:
+        return b"\n" if self.lines else END
+
+    @property
+    def closed(self) -> bool:
+        """If not, its last document goes on in the next block."""
+        return self.text.endswith(self.ending)
+
+
+def file_blocks(file: File, settings: CountSettings, size: int, advance: Advance | None) -> Iterator[Block]:
+    """A file's documents, in blocks of about `size` bytes. The last block is closed."""
+    parts = read_utf8(file, settings.encoding, size, advance)
+    ended = {"line": _end_lines, "paragraph": _end_paragraphs, "file": _end_file}[settings.documents]
+    return cut_blocks(ended(parts), settings, name_of(file), lines=settings.documents == "line")
+
+
+def cut_blocks(
+    parts: Iterable[bytes], settings: CountSettings, name: str, *, lines: bool = False
+) -> Iterator[Block]:
+    """Cuts text anew, after a document where it can, else after a token. What no ending follows is dropped."""
+    rest = b""
+    for part in parts:
+        if cut := part.rfind(b"\n" if lines else END) + 1:
+            yield Block(part if cut == len(part) and not rest else rest + memoryview(part)[:cut], lines, name)
+            rest = part[cut:]
+        else:
+            part = rest + part
+            cut = _core.count.last_break(part, settings.tokenizer == "words")
+            if len(part) - cut > _core.count.MAX_TOKEN_BYTES:
+                cut = len(part)  # for the tokenizer to refuse
+            if cut:
+                yield Block(part[:cut], lines, name)
+            rest = part[cut:]
+
+
+def _end_lines(parts: Iterable[bytes]) -> Iterator[bytes]:
+    part = b"\n"
+    for part in parts:
+        yield part
+    if part and not part.endswith(b"\n"):
+        yield b"\n"
+
+
+def _end_paragraphs(parts: Iterable[bytes]) -> Iterator[bytes]:
+    paragraphs = _core.count.Paragraphs()
+    for part in map(paragraphs.mark, parts):
+        yield part if paragraphs.open else part[: part.rfind(END) + 1]
+    if paragraphs.open:
+        yield END
+
+
+def _end_file(parts: Iterable[bytes]) -> Iterator[bytes]:
+    yield from parts
+    yield END

@@ -1,0 +1,45 @@
+"""Tokens as rows → chunks of the corpus that fit in memory."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import _core
+from .plan import Plan
+from .tokens import Ids
+
+
+class Chunk(NamedTuple):
+    """It counts the contexts of `tokens[start:stop]`. The tokens around those belong to its neighbours."""
+
+    tokens: Ids
+    start: int
+    stop: int
+    is_last: bool
+
+
+def chunks_of(runs: Iterable[Ids], length: int, window: int | None, plan: Plan) -> Iterator[Chunk]:
+    """Cuts at most `length` ids into chunks. Each takes the place in memory of the one before."""
+    reach = window or _core.count.MAX_EXACT_BASKET
+    if window is None:
+        runs, length = _baskets(runs, plan), 2 * length  # each group has an ending
+    tokens = np.empty(min(length, max(plan.chunk_tokens, 4 * reach)), np.uint32)
+    start = filled = 0
+    for run in runs:
+        while len(run):
+            if filled == len(tokens):
+                yield Chunk(tokens, start, filled - reach, is_last=False)
+                tokens[: 2 * reach] = tokens[-2 * reach :]
+                start, filled = reach, 2 * reach
+            taken = min(len(run), len(tokens) - filled)
+            tokens[filled : filled + taken] = run[:taken]
+            run, filled = run[taken:], filled + taken
+    yield Chunk(tokens[:filled], start, filled, is_last=True)
+
+
+def _baskets(runs: Iterable[Ids], plan: Plan) -> Iterator[Ids]:
+    begun = np.empty(0, np.uint32)
+    for run in runs:
+        groups, begun = _core.count.lay_out_baskets(plan.run.runner, np.concatenate([begun, run]))
+        yield groups

@@ -1,0 +1,119 @@
+"""How counting shares out its memory, and where the rest goes."""
+
+import errno
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from .. import _memory
+from .._disk import DiskArray
+from .._files import PathLike
+from .._running import Run
+
+MAX_WORDS = 100_000_000
+WORD_BYTES = 250
+"""What a word of the vocabulary takes: its string, its entries in tables, its count and its offsets."""
+_MIN_BUDGET = 1 << 18
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The context of one count. While reading, the shares are the tokenizer's and the store's; while
+    counting, the store's, a chunk's, its positions' and the cells'."""
+
+    run: Run
+    budget: int
+    scratch: Path | None
+
+    @classmethod
+    def make(cls, run: Run, memory: int | str | None = None, scratch: PathLike | None = None) -> "Plan":
+        plan = cls(run, max(_MIN_BUDGET, _memory.budget(memory)), None)
+        if scratch is not None:
+            plan = replace(plan, scratch=Path(scratch).expanduser())
+            if not Path(scratch).expanduser().is_dir():
+                raise FileNotFoundError(errno.ENOENT, "the scratch folder doesn't exist", str(scratch))
+            plan.disk_array(np.uint8)  # fails now if it can't be written
+        return plan
+
+    def disk_array(self, dtype: DTypeLike) -> DiskArray:
+        return DiskArray.scratch(dtype, self.scratch)
+
+    def check_words(self, count: int) -> None:
+        """Refuses a vocabulary of at least `count` words, if that is too many."""
+        advice = "raise min_count or set max_vocab"
+        if count > MAX_WORDS:
+            raise ValueError(f"the vocabulary has more words than the limit of {MAX_WORDS:,}; {advice}")
+        if count * WORD_BYTES > max(self.budget * 0.75, 32e6):
+            raise MemoryError(
+                f"a vocabulary of {count:,} words or more needs memory of at least "
+                f"{_memory.format_size(count * WORD_BYTES / 0.75)}, not {_memory.format_size(self.budget)}; "
+                f"raise memory, or {advice}"
+            )
+
+    def beside_words(self, count: int) -> "Plan":
+        """The plan for what a vocabulary of `count` words leaves."""
+        return replace(self, budget=max(self.budget // 4, self.budget - count * WORD_BYTES))
+
+    @property
+    def block_bytes(self) -> int:
+        """Text to tokenise at a time. All new words, it takes 30 times that in the tokenizer."""
+        return min(self.budget // 256, self.run.threads << 21, 1 << 25)
+
+    @property
+    def tokenizer_bytes(self) -> int:
+        """A table that grows is there three times over, for a moment."""
+        return min(self.budget // 6, self.run.threads << 28) + (self.run.threads << 17)
+
+    @property
+    def store_bytes(self) -> int:
+        return self.budget // 4
+
+    @property
+    def shard_bytes(self) -> int:
+        """Lists of words to merge at a time."""
+        return min(self.budget // 16, self.run.threads << 24)
+
+    @property
+    def chunk_tokens(self) -> int:
+        """Half the budget. Positions have 32 bits."""
+        return min(self.budget // 8, 1 << 31)
+
+    @property
+    def positions(self) -> int:
+        return self.budget // 32
+
+    @property
+    def batch_cells(self) -> int:
+        """Cells to make at a time, when they go to disk."""
+        return min(self.budget // 256, self.run.threads << 22)
+
+    def counting_threads(self, columns: int) -> int:
+        """Each has a sum for every column."""
+        return max(1, min(self.run.threads, max(self.budget // 12, 1 << 24) // (8 * columns + 1)))
+
+
+Stored = Callable[[slice], NDArray[Any]]
+"""Gives a slice of an array that was put in a `Store`."""
+
+
+class Store:
+    """Keeps arrays until they are needed: in memory while the plan has room, and then in one file."""
+
+    def __init__(self, plan: Plan, room: float | None = None) -> None:
+        self._plan, self._room = plan, room or plan.store_bytes
+        self._file: DiskArray | None = None
+
+    def put(self, array: NDArray[Any]) -> Stored:
+        self._room -= array.nbytes
+        if self._room >= 0:
+            return array.__getitem__
+        if self._file is None:
+            self._file = self._plan.disk_array(np.uint8)
+        stored = DiskArray(self._file.source, array.dtype, len(self._file), len(array))
+        self._file.append(array.view(np.uint8))
+        # A copy, since each mapped slice holds a file open.
+        return lambda part: stored[part].copy()

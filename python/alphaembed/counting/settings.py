@@ -1,0 +1,127 @@
+"""The settings of counting."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from .._settings import choice, flag, integer, number, optional, setting
+from ..text import TextSettings
+from ..vocabulary import Word, plain_words
+from .files import read_text
+from .stop_words import ENGLISH
+
+MAX_WINDOW = 10_000
+_WEIGHTINGS = ("harmonic", "flat", "linear")
+_WEIGHT_RANGE = 1e9
+"""The largest weight over the smallest that is not zero. Fixed-point sums can't hold a wider range."""
+
+
+def _stop_words(name: str, value: Any) -> str | list[Word]:
+    if isinstance(value, str) and value == "english":
+        return value
+    if isinstance(value, str | bytes) or not isinstance(value, Iterable):
+        raise ValueError(f'{name} must be "english" or a collection of words, not {value!r}')
+    return sorted(set(plain_words(value)), key=lambda word: (isinstance(word, int), word))
+
+
+def _weighting(name: str, value: Any) -> str | list[float]:
+    if isinstance(value, str | bytes) or not isinstance(value, Iterable):
+        return str(choice(*_WEIGHTINGS)(name, value))
+    weights = [number(0, 1e9)(f"each weight in {name}", weight) for weight in value]
+    smallest = min(filter(None, weights), default=0)
+    if smallest < max(1, *weights, 0) / _WEIGHT_RANGE:
+        raise ValueError(
+            f"{name} needs a weight above 0, and each such weight must be at least {1 / _WEIGHT_RANGE:g} "
+            "and that share of the largest; scale the weights, or set the smallest to 0"
+        )
+    return weights
+
+
+def _encoding(name: str, value: Any) -> str:
+    try:
+        "".encode(value).decode(value)
+    except (LookupError, TypeError, ValueError):
+        raise ValueError(f'{name} must name a text encoding, such as "latin-1", not {value!r}') from None
+    return str(value)
+
+
+def _parse_window(text: str) -> int | None:
+    return None if str(text).lower() == "none" else int(text)
+
+
+def _parse_stop_words(text: str) -> str | list[str]:
+    if text == "english":
+        return text
+    lines = [line for line in read_text(Path(text)).split("\n") if not line.startswith("# ")]
+    # Alone on its line, a comma is a word.
+    lists = (line.split() if len(line.strip()) < 2 else re.split(r"[\s,;]+", line) for line in lines)
+    return [word[1:-1] if re.fullmatch(r'".+"', word) else word for words in lists for word in words if word]
+
+
+def _parse_weighting(text: str) -> str | list[float]:
+    return text if text.isalpha() else [float(weight) for weight in text.split(",")]
+
+
+@dataclass(frozen=True, kw_only=True)
+class CountSettings(TextSettings):
+    window: int | None = setting(
+        10,
+        optional(integer(1, MAX_WINDOW)),
+        "How far apart two tokens may be. With none, each document is a basket.",
+        _parse_window,
+    )
+    min_count: int = setting(5, integer(0), "The fewest times that a word must occur.", int)
+    max_vocab: int | None = setting(
+        None, optional(integer(1)), "Keep only so many of the commonest words.", int
+    )
+    rare: str = setting("drop", choice("drop", "unk"), "What becomes of the other words: drop or unk.")
+    stop_words: str | list[Word] | None = setting(
+        None, optional(_stop_words), "Words to remove: english, or a file of them.", _parse_stop_words
+    )
+    weighting: str | list[float] = setting(
+        "harmonic",
+        _weighting,
+        "A pair's weight by distance: harmonic, flat, linear, or numbers such as 1,0.5.",
+        _parse_weighting,
+    )
+    symmetric: bool = setting(True, flag, "Count the words before a word, as well as those after it.")
+    documents: str = setting(
+        "line", choice("line", "paragraph", "file"), "What a document is in a file: line, paragraph or file."
+    )
+    encoding: str | None = setting(None, optional(_encoding), "The files' encoding.  [default: UTF-8]")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.window is None:
+            if not self.symmetric or self.weighting not in ("harmonic", "flat"):
+                raise ValueError(
+                    "with window=None a basket has no order, so leave out symmetric and weighting"
+                )
+        elif isinstance(self.weighting, list) and len(self.weighting) != self.window:
+            raise ValueError(
+                f"weighting needs one weight per distance, but it has {len(self.weighting)} and window is "
+                f"{self.window}"
+            )
+
+    @property
+    def text(self) -> TextSettings:
+        return TextSettings(**{name: getattr(self, name) for name in TextSettings.names()})
+
+    @property
+    def stop_list(self) -> list[Word]:
+        return list(ENGLISH if isinstance(self.stop_words, str) else self.stop_words or ())
+
+    @property
+    def weights(self) -> list[float] | None:
+        """The weight of each distance from 1 on, or None for baskets."""
+        if self.window is None:
+            return None
+        if not isinstance(self.weighting, str):
+            return self.weighting
+        window = self.window
+        return [
+            {"harmonic": 1 / k, "flat": 1.0, "linear": (window + 1 - k) / window}[self.weighting]
+            for k in range(1, window + 1)
+        ]
