@@ -11,6 +11,7 @@
 //! product of the next but one, and prefetches the rows of a later cell.
 
 use std::marker::PhantomData;
+use std::ptr::NonNull;
 
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
@@ -26,8 +27,9 @@ const CLIP: f32 = 100.0;
 const MARGIN: f32 = 1.01;
 /// The cells whose logarithms and weights are made at once.
 const BATCH: usize = 256;
-/// How many cells ahead rows are prefetched.
-const AHEAD: usize = 8;
+/// Rows are prefetched as many cells ahead as fill half of a first-level cache with contexts.
+const PREFETCHED_FLOATS: usize = 5 << 10;
+const MAX_AHEAD: usize = 32;
 
 /// The settings of the update. A cell's weight is f(x) = min(1, (x / `x_max`)^`power`).
 #[derive(Clone, Copy, Debug)]
@@ -58,7 +60,7 @@ pub fn train_tile(
 
 /// A block's rows. Two cells in flight may share a row, which `&mut` can't express.
 struct Rows<'a> {
-    start: *mut f32,
+    start: NonNull<f32>,
     stride: usize,
     count: usize,
     block: PhantomData<&'a mut [f32]>,
@@ -68,37 +70,40 @@ impl<'a> Rows<'a> {
     #[inline(always)]
     fn new(values: &'a mut [f32], layout: Layout) -> Self {
         let stride = layout.stride();
-        Self { start: values.as_mut_ptr(), stride, count: values.len() / stride, block: PhantomData }
+        Self { count: values.len() / stride, start: NonNull::from(values).cast(), stride, block: PhantomData }
     }
 
     #[inline(always)]
     fn get(&self, slot: u16) -> Option<Row<'a>> {
         let slot = usize::from(slot);
-        (slot < self.count).then(|| Row(self.start.wrapping_add(slot * self.stride), PhantomData))
+        // SAFETY: the block has `count` rows.
+        (slot < self.count).then(|| Row(unsafe { self.start.add(slot * self.stride) }, PhantomData))
     }
 }
 
 /// A whole row of the kernel's layout. The kernel reads and writes only vectors that end within it.
 #[derive(Clone, Copy)]
-struct Row<'a>(*mut f32, PhantomData<&'a mut [f32]>);
+struct Row<'a>(NonNull<f32>, PhantomData<&'a mut [f32]>);
 
 impl Row<'_> {
     #[inline(always)]
     fn load<S: Simd>(self, simd: S, at: usize) -> S::f32s {
         // SAFETY: the vector is within the row, whose block this thread holds, and the slice ends here.
-        S::f32s::from_slice(simd, unsafe { std::slice::from_raw_parts(self.0.add(at), S::f32s::LEN) })
+        S::f32s::from_slice(simd, unsafe {
+            std::slice::from_raw_parts(self.0.add(at).as_ptr(), S::f32s::LEN)
+        })
     }
 
     #[inline(always)]
     fn store<S: Simd>(self, at: usize, value: S::f32s) {
         // SAFETY: as in `load`.
-        value.store_slice(unsafe { std::slice::from_raw_parts_mut(self.0.add(at), S::f32s::LEN) });
+        value.store_slice(unsafe { std::slice::from_raw_parts_mut(self.0.add(at).as_ptr(), S::f32s::LEN) });
     }
 
     #[inline(always)]
     fn prefetch(self, at: usize) {
         // SAFETY: as in `load`.
-        prefetch(unsafe { &*self.0.add(at) });
+        prefetch(unsafe { self.0.add(at).as_ref() });
     }
 }
 
@@ -139,27 +144,30 @@ impl<S: Simd> Kernel<S> {
         let Rule { layout, x_max, power, learning_rate } = self.rule;
         let rows = [Rows::new(words.values, layout), Rows::new(contexts.values, layout)];
         let (word_bounds, context_bounds) = (&mut words.bounds[..], &mut contexts.bounds[..]);
-        let last = cells.len().checked_sub(1)?;
-        let cell = |index: usize| cells[index.min(last)];
-        let pair = |cell: Cell| Some([rows[0].get(cell.word)?, rows[1].get(cell.context)?]);
+        let pair = |cell: &Cell| Some([rows[0].get(cell.word)?, rows[1].get(cell.context)?]);
+        let ahead = (PREFETCHED_FLOATS / layout.stride()).clamp(4, MAX_AHEAD);
 
         let ln_max = x_max.ln() as f32;
         let (mut targets, mut weights) = ([0.0; BATCH], [0.0; BATCH]);
-        let (mut now, mut next) = (pair(cell(0))?, pair(cell(1))?);
-        let (mut dot, mut next_dot) = (self.dot(now), self.dot(next));
+        // Past the last cell, this keeps rows of earlier ones, whose dot products aren't used.
+        let mut pairs = [pair(cells.first()?)?; BATCH + MAX_AHEAD];
         let mut cost = 0.0;
-        for (batch, start) in cells.chunks(BATCH).zip((0..).step_by(BATCH)) {
+        for start in (0..cells.len()).step_by(BATCH) {
+            let batch = &cells[start..cells.len().min(start + BATCH)];
             for ((cell, target), weight) in batch.iter().zip(&mut targets).zip(&mut weights) {
                 *target = ln(cell.count);
                 *weight = capped_exp(power * (*target - ln_max));
             }
-            for (offset, this) in batch.iter().enumerate() {
-                let index = start + offset;
-                let error = dot - targets[offset];
-                let s = weights[offset] * error;
+            for (rows, cell) in pairs.iter_mut().zip(&cells[start..]) {
+                *rows = pair(cell)?;
+            }
+            let (mut dot, mut next_dot) = (self.dot(pairs[0]), self.dot(pairs[1]));
+            for (index, this) in (0..BATCH).zip(batch) {
+                let error = dot - targets[index];
+                let s = weights[index] * error;
                 cost += f64::from(s * error);
 
-                let (later, far) = (pair(cell(index + 2))?, pair(cell(index + AHEAD))?);
+                let (now, later, far) = (pairs[index], pairs[index + 2], pairs[index + ahead]);
                 let word_bound = word_bounds.get_mut(usize::from(this.word))?;
                 let context_bound = context_bounds.get_mut(usize::from(this.context))?;
                 // No coordinate of s · u, or of s · v, is larger than these.
@@ -174,8 +182,9 @@ impl<S: Simd> Kernel<S> {
                     later_dot = self.update::<true>(now, s, later, far);
                     (*word_bound, *context_bound) = (self.largest(now[0]), self.largest(now[1]));
                 }
+                let next = pairs[index + 1];
                 dot = if now[0].0 == next[0].0 || now[1].0 == next[1].0 { self.dot(next) } else { next_dot };
-                (now, next, next_dot) = (next, later, later_dot);
+                next_dot = later_dot;
             }
         }
         Some(cost / 2.0)
