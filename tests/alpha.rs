@@ -27,7 +27,8 @@ fn attention_and_sweeps_match_the_definition() {
     let table = Table::new(values.view()).unwrap();
     let contexts = Contexts::new(v.view(), &offsets, &log_q, &table).unwrap();
     let t = u.mapv(f64::from).dot(&v.mapv(f64::from).t()) + Array1::from(offsets.clone()).mapv(f64::from);
-    let unscaled = |sums: &Sums, row| sums.sums.row(row).mapv(f64::from) * f64::from(sums.scales[[row, 0]]).exp2();
+    let unscaled =
+        |sums: &Sums, row| sums.sums.row(row).mapv(f64::from) * f64::from(sums.scales[[row, 0]]).exp2();
 
     let betas = [-4.0, 1e-9, 0.5, 10.0];
     for (name, level) in simd::levels() {
@@ -37,7 +38,11 @@ fn attention_and_sweeps_match_the_definition() {
             let alone = alpha::attend(level, u.view(), &contexts, beta, &Job::default()).unwrap();
             for (row, exact) in weights.dot(&values.mapv(f64::from)).rows().into_iter().enumerate() {
                 assert_close(unscaled(&alone, row), exact, &format!("{name}, β = {beta}"));
-                assert_close(unscaled(&swept, row * betas.len() + index), exact, &format!("{name}, swept β = {beta}"));
+                assert_close(
+                    unscaled(&swept, row * betas.len() + index),
+                    exact,
+                    &format!("{name}, swept β = {beta}"),
+                );
             }
         }
     }
@@ -70,7 +75,8 @@ fn a_sparse_product_matches_the_dense_one() {
         }
         indptr.push(data.len() as i64);
     }
-    let (rows, table) = (SparseRows { indptr: &indptr, indices: &indices, data: &data }, Table::new(values.view()).unwrap());
+    let (rows, table) =
+        (SparseRows { indptr: &indptr, indices: &indices, data: &data }, Table::new(values.view()).unwrap());
     let exact = dense.mapv(f64::from).dot(&values.mapv(f64::from));
     for (name, level) in simd::levels() {
         let found = alpha::sparse_product(level, rows, &table, &Job::default()).unwrap();

@@ -64,7 +64,7 @@ def assert_close(actual, expected, simd):
 @pytest.mark.parametrize("dim", [1, 6, 14, 15, 37, 100])
 def test_training_follows_the_definition(simd, dim):
     counts, settings = zipf_counts(53, 4000), {"x_max": 10, "power": 0.6, "learning_rate": 0.07, "seed": 3}
-    blocks = count_blocks(53, dim, counts.nnz)
+    blocks = count_blocks(53, counts.nnz)
     state, tiles = state_of(Parameters(53, dim, blocks, 3, Run()), 53), tiles_of(counts, blocks, 3)
     losses = [
         stanford_rule(state, cells_in_order(tiles, 3, e), 10, 0.6, 0.07) / counts.nnz for e in (1, 2, 3)
@@ -115,7 +115,7 @@ def test_an_epoch_has_each_cell_once_and_no_round_shares_a_block(blocks):
 
 def test_tiles_trained_one_by_one_give_the_same_bits():
     counts, run = zipf_counts(300, 100_000), Run()
-    blocks = count_blocks(300, 9, counts.nnz)
+    blocks = count_blocks(300, counts.nnz)
     tiles, parameters = tiles_of(counts, blocks), Parameters(300, 9, blocks, 0, run)
     words, contexts = parameters.values
     for i, j, start, stop in tiles.plan(schedule(blocks, 0, 1)):

@@ -36,8 +36,8 @@ def divide(
         raise FileNotFoundError(f"scratch must be a folder that exists, and {folder} isn't one")
 
     words = len(counts.vocabulary)
-    parameters = 4 * math.prod(shape_of(words, dim, blocks))
-    model = parameters + words * (8 * (dim + 1) + _BYTES_PER_WORD)
+    parameters = 4 * math.prod(shape_of(words, dim, blocks)) + words * _BYTES_PER_WORD
+    model = parameters + words * 8 * (dim + 1)
     sorting = 2 * CELL_BYTES * int(strip_sizes(counts, blocks).max())
     needed = max(model, sorting)
     if needed > min(allowed, free):
@@ -49,12 +49,13 @@ def divide(
             ", or use a lower dim, or fewer words (min_count, max_vocab)"
         )
 
-    size = CELL_BYTES * counts.nnz
+    size, left = CELL_BYTES * counts.nnz, allowed
     if memory is not None and not isinstance(counts._data, DiskArray):
-        allowed -= size  # the default budget is a share of what the counts have left free
-    allowed = min(allowed, free)
-    if needed + size <= allowed:
-        return Budget(np.empty(counts.nnz, np.uint64), (allowed - size) // CELL_BYTES, 0)
-    # The parameters are made after the tiles, so building has the whole budget.
-    building, training = max(allowed // 2, sorting), max(allowed - model, sorting // blocks)
+        left -= size  # the default budget is a share of what the counts have left free
+    left = min(left, free)
+    if needed + size <= left:
+        return Budget(np.empty(counts.nnz, np.uint64), (left - size) // CELL_BYTES, 0)
+    # The parameters are made after the tiles, and the model is copied from them between epochs.
+    building = max(left // 2, sorting)
+    training = max(left - parameters, min(allowed - parameters, sorting))
     return Budget(DiskArray.scratch(np.uint64, folder), building // CELL_BYTES, training // CELL_BYTES)

@@ -66,7 +66,7 @@ def train_glove(
     if callback is not None and not callable(callback):
         raise ValueError(f"callback must be a function of the epoch and the model, not {callback!r}")
     run, started = Run(threads, progress), time.monotonic()
-    blocks = count_blocks(len(counts.vocabulary), settings.dim, counts.nnz)
+    blocks = count_blocks(len(counts.vocabulary), counts.nnz)
     warm_start = None if init is None else WarmStart(init, counts.vocabulary, settings.dim)
     budget = divide(counts, settings.dim, blocks, memory, scratch)
     saver = None if checkpoint is None else Checkpoint(checkpoint, counts, settings, warm_start, blocks)

@@ -10,16 +10,15 @@ from numpy.typing import NDArray
 
 from .. import _core
 
-_BLOCK_BYTES = 3 << 20
-_MAX_STRIP_CELLS = 1 << 24
 _MIN_TILE_CELLS = 1 << 12
+_MAX_STRIP_CELLS = 1 << 24
+_ROW_CELLS_PER_TILE = 32
 
 
-def count_blocks(words: int, dim: int, cells: int) -> int:
+def count_blocks(words: int, cells: int) -> int:
     """B: word w belongs to block w % B, which cuts X into B × B tiles. Up to B threads can work at once."""
-    for_cache = words * 8 * _core.glove.width(dim) // _BLOCK_BYTES
-    # Each tile loads its rows anew, which pays only if a row has several cells in it.
-    wanted = max(32, min(for_cache, cells // words // 8))
+    # Each tile fetches its rows from main memory anew, so more blocks pay only when rows are long.
+    wanted = min(256, max(32, cells // words // _ROW_CELLS_PER_TILE))
     worthwhile = max(4, math.isqrt(cells // _MIN_TILE_CELLS))
     needed = max(math.ceil(words / _core.glove.MAX_SLOTS), min(1024, cells // _MAX_STRIP_CELLS))
     return max(needed, min(wanted, worthwhile, words))

@@ -17,7 +17,7 @@ Cells = NDArray[np.uint64]
 Plan = NDArray[np.int64]
 """One row per tile: its word block, its context block, and where its cells start and stop."""
 
-_SAMPLE_CELLS = 100_000
+_SAMPLE_CELLS = 20_000
 _PIECE_CELLS = 1 << 23
 
 
