@@ -57,5 +57,5 @@ def divide(
         return Budget(np.empty(counts.nnz, np.uint64), (left - size) // CELL_BYTES, 0)
     # The parameters are made after the tiles, and the model is copied from them between epochs.
     building = max(left // 2, sorting)
-    training = max(left - parameters, min(allowed - parameters, sorting))
+    training = max(left - parameters, min(allowed - parameters, sorting)) // 2
     return Budget(DiskArray.scratch(np.uint64, folder), building // CELL_BYTES, training // CELL_BYTES)

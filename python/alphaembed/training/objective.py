@@ -42,8 +42,9 @@ class Objective:
         if len(costs) == 1:
             ceiling = math.inf if warm else 10 * self._untrained
         else:
-            # The first steps of the biases overshoot, so a sound run's second epoch can cost more.
-            ceiling = costs[0] + self._untrained * (1 if warm or len(costs) == 2 else 0.05)
+            # The first steps of the biases overshoot, so a sound run's loss can rise before it falls.
+            settled = not warm and len(costs) == self.settings.epochs > 5
+            ceiling = costs[0] + self._untrained * (0.05 if settled else 1)
         if not costs[-1] < ceiling:
             raise self._diverged(f"the loss is {costs[-1] * self.scale:.3g} in epoch {len(costs)}")
 
