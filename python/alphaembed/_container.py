@@ -81,6 +81,18 @@ def read(path: PathLike, *, mmap: bool = False) -> Contents:
     return Contents(metadata["kind"], tensors, json.loads(metadata["settings"]))
 
 
+def is_ours(path: PathLike) -> bool:
+    """Whether a file starts as ours do. A pipe is not read, since that would use up its bytes."""
+    if not (path := Path(path).expanduser()).is_file():
+        return False
+    with path.open("rb") as file:
+        return starts_as_ours(file.read(64))
+
+
+def starts_as_ours(data: bytes) -> bool:
+    return data.startswith(b'{"__metadata__": {"format": "alphaembed"', 8)
+
+
 def checksum(tensor: AnyArray) -> int:
     value = 0
     for piece in _pieces(tensor):
@@ -141,8 +153,8 @@ def _read_header(source: OpenFile, path: PathLike) -> tuple[dict[str, Any], int]
         version, intact = FORMAT_VERSION, False
     if version > FORMAT_VERSION:
         raise ValueError(
-            f"{path} is in format version {version}, from a newer alphaembed; "
-            f"this one reads up to version {FORMAT_VERSION}. Upgrade alphaembed"
+            f"{path} is {'' if intact else 'damaged, or '}in format version {version}, from a newer "
+            f"alphaembed; this one reads up to version {FORMAT_VERSION}. Upgrade alphaembed"
         )
     if not intact:
         raise ValueError(f"{path} is damaged or cut short: its header doesn't match its checksum")

@@ -40,6 +40,8 @@ def _draft(path: PathLike) -> Iterator[tuple[BinaryIO, Path]]:
     draft = target.with_name(f".alphaembed-{secrets.token_hex(6)}.tmp")
     try:
         with draft.open("xb") as file:
+            if target.exists():
+                draft.chmod(target.stat().st_mode & 0o777 | 0o200)  # a private file stays private
             yield file, target
     except OSError as error:
         if error.errno is None or error.filename not in (None, str(draft)):
