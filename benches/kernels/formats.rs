@@ -1,1 +1,31 @@
-pub fn bench(_: &mut criterion::Criterion) {}
+//! Writing and parsing 20,000 vectors of 100 values.
+
+use alphaembed::Job;
+use alphaembed::formats::{Table, binary, text, write};
+use criterion::{Criterion, Throughput};
+
+const ROWS: usize = 20_000;
+const DIM: usize = 100;
+
+pub fn bench(criterion: &mut Criterion) {
+    let mut random = fastrand::Rng::with_seed(0);
+    let values: Vec<f32> = (0..ROWS * DIM).map(|_| random.f32() - 0.5).collect();
+    let names: Vec<String> = (0..ROWS).map(|row| format!("word{row}")).collect();
+    let words: Vec<&[u8]> = names.iter().map(String::as_bytes).collect();
+    let job = &Job::default();
+
+    let mut group = criterion.benchmark_group("formats");
+    group.throughput(Throughput::Elements(values.len() as u64));
+    for (name, is_binary) in [("text", false), ("binary", true)] {
+        let write = || write::rows(&words, &values, is_binary, None, job).unwrap();
+        let bytes = write().concat();
+        let read = || {
+            let table = &mut Table::new(DIM, ROWS).unwrap();
+            if is_binary { binary::read(table, &bytes, job) } else { text::read(table, &bytes, 1, job) }
+                .unwrap()
+        };
+        group.bench_function(format!("write {name}"), |bencher| bencher.iter(write));
+        group.bench_function(format!("read {name}"), |bencher| bencher.iter(read));
+    }
+    group.finish();
+}
