@@ -8,6 +8,7 @@ from .embeddings import Embeddings as Embeddings
 from .evaluation import *  # noqa: F403
 from .interop import *  # noqa: F403
 from .model import GloveModel as GloveModel
+from .pipeline import fit as fit
 from .store import load as load
 from .training import *  # noqa: F403
 from .vocabulary import Vocabulary as Vocabulary
