@@ -1,4 +1,8 @@
 import os
+
+# The tests' matrices are small, and BLAS threads that wait by spinning starve a busy machine.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 import signal
 import threading
 import time
