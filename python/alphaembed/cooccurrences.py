@@ -13,6 +13,15 @@ from ._files import PathLike
 from .vocabulary import Vocabulary, Word
 
 
+def ranges(bounds: NDArray[np.int64], size: int) -> Iterator[tuple[int, int]]:
+    """Runs of the things that lie between `bounds`, each of at most `size` in all, or of one larger thing."""
+    first = 0
+    while first < len(bounds) - 1:
+        stop = max(first + 1, int(np.searchsorted(bounds, bounds[first] + size, "right")) - 1)
+        yield first, stop
+        first = stop
+
+
 @dataclass(frozen=True)
 class Rows:
     """Rows `start` to `stop` of X in CSR form. `indptr` starts at 0."""
@@ -65,12 +74,7 @@ class Cooccurrences:
 
     def chunks(self, max_cells: int = 1 << 23) -> Iterator[Rows]:
         """All of X, in runs of rows with at most `max_cells` cells, or of one longer row."""
-        start = 0
-        while start < len(self.vocabulary):
-            fitting = int(np.searchsorted(self.indptr, self.indptr[start] + max_cells, "right")) - 1
-            stop = max(start + 1, fitting)
-            yield self.rows(start, stop)
-            start = stop
+        return (self.rows(start, stop) for start, stop in ranges(self.indptr, max_cells))
 
     def to_scipy(self) -> Any:
         from scipy.sparse import csr_array

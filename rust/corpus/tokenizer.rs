@@ -14,6 +14,8 @@ use crate::{Job, Result};
 
 /// What a thread takes at a time.
 const SPAN_BYTES: usize = 1 << 16;
+/// With more, one batch of text could take the ids past 32 bits.
+const MAX_LANES: usize = 64;
 
 /// UTF-8 that ends between two tokens. [`super::END_BYTE`] ends a document, and with `lines` a line feed does.
 #[derive(Clone, Copy)]
@@ -40,7 +42,7 @@ impl Tokenizer {
         let texts = stop_words.iter().filter_map(|word| str::from_utf8(word).ok());
         Ok(Self {
             spelling,
-            lanes: (0..=threads.max(1)).map(|_| Lexicon::new()).collect::<Result<_>>()?,
+            lanes: (0..=threads.clamp(1, MAX_LANES)).map(|_| Lexicon::new()).collect::<Result<_>>()?,
             folded_stop_words: texts.map(|word| spelling.fold(word).as_bytes().to_vec()).collect(),
             stop_words: stop_words.into_iter().collect(),
         })

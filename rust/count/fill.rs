@@ -61,28 +61,26 @@ pub fn fill<T: Copy + Default + Send + Sync>(
     job: &Job,
 ) -> Result<usize> {
     let end = source.row_count().min(first + output.lengths.len());
-    let total: u64 = (first..end).map(|row| source.additions(row)).sum();
-    let threads = threads.clamp(1, 1 + (total / TASK_ADDITIONS) as usize);
+    let (mut rows, mut tasks) = (first..end, 1);
+    while tasks < threads && !take_task(source, &mut rows, u64::MAX).is_empty() {
+        tasks += 1;
+    }
+    let threads = tasks;
     let mut accumulators = (0..threads).map(|_| Sums::new(columns)).collect::<Result<Vec<_>>>()?;
     // Left to one thread, a row this long would hold up the others.
     let long = (LEAD as u64 * TASK_ADDITIONS).max(16 * (columns * threads) as u64);
-    let is_long = |row| threads > 1 && source.splits() && source.additions(row) > long;
+    let long = if threads > 1 && source.splits() { long } else { u64::MAX };
 
-    let queue = Queue::new(output, first, LEAD * threads);
-    let mut row = first;
-    while row < end && !queue.state.lock().expect(POISONED).stopped {
-        if is_long(row) {
+    let queue = Queue::new(output, first..end, LEAD * threads);
+    loop {
+        while let Some(row) = queue.claim_long(source, long) {
             let mut cells = Cells::default();
             add_on_all(source, row, &mut accumulators, level, job)?;
             dispatch!(level, simd => accumulators[0].drain(simd, 0, finish, &mut cells));
-            queue.state.lock().expect(POISONED).claimed = row + 1;
             job.advance(queue.write(row, cells, source))?;
-            row += 1;
-            continue;
         }
-        row = (row..end).find(|&row| is_long(row)).unwrap_or(end);
         accumulators.par_iter_mut().with_max_len(1).try_for_each(|sums| {
-            while let Some((rows, mut cells)) = queue.claim(source, row) {
+            while let Some((rows, mut cells)) = queue.claim(source, long) {
                 let start = rows.start;
                 make_rows(source, rows, sums, finish, &mut cells, level, job)
                     .and_then(|()| job.advance(queue.write(start, cells, source)))
@@ -90,8 +88,25 @@ pub fn fill<T: Copy + Default + Send + Sync>(
             }
             Result::Ok(())
         })?;
+        let state = queue.state.lock().expect(POISONED);
+        if state.stopped || state.unclaimed.is_empty() {
+            return Ok(state.written - first);
+        }
     }
-    Ok(queue.state.into_inner().expect(POISONED).written - first)
+}
+
+/// Takes a task's worth from the start of `rows`, and stops before a row of more than `long` additions.
+fn take_task(source: &impl Source, rows: &mut Range<usize>, long: u64) -> Range<usize> {
+    let (start, mut total) = (rows.start, 0);
+    while rows.start < rows.end
+        && total < TASK_ADDITIONS
+        && let additions = source.additions(rows.start)
+        && additions <= long
+    {
+        total += additions + 16;
+        rows.start += 1;
+    }
+    start..rows.start
 }
 
 fn make_rows<T: Copy + Default>(
@@ -143,7 +158,7 @@ struct Queue<'a, T> {
 }
 
 struct State<'a, T> {
-    claimed: usize,
+    unclaimed: Range<usize>,
     written: usize,
     stopped: bool,
     waiting: BTreeMap<usize, Cells<T>>,
@@ -152,22 +167,25 @@ struct State<'a, T> {
 }
 
 impl<'a, T: Copy + Default> Queue<'a, T> {
-    fn new(free: Output<'a, T>, first: usize, max_waiting: usize) -> Self {
+    fn new(free: Output<'a, T>, rows: Range<usize>, max_waiting: usize) -> Self {
         let (waiting, spare) = Default::default();
-        let state = State { claimed: first, written: first, stopped: false, waiting, spare, free };
+        let state = State { written: rows.start, unclaimed: rows, stopped: false, waiting, spare, free };
         Self { state: Mutex::new(state), moved: Condvar::new(), max_waiting }
     }
 
-    /// The next rows before `end`, and empty buffers for them.
-    fn claim(&self, source: &impl Source, end: usize) -> Option<(Range<usize>, Cells<T>)> {
+    /// The next row, if it takes more than `long` additions.
+    fn claim_long(&self, source: &impl Source, long: u64) -> Option<usize> {
+        let mut state = self.state.lock().expect(POISONED);
+        state.unclaimed.clone().next().filter(|&row| !state.stopped && source.additions(row) > long)?;
+        state.unclaimed.next()
+    }
+
+    /// The next rows before such a row, and empty buffers for them.
+    fn claim(&self, source: &impl Source, long: u64) -> Option<(Range<usize>, Cells<T>)> {
         let too_far = |state: &mut State<T>| !state.stopped && state.waiting.len() >= self.max_waiting;
         let mut state = self.moved.wait_while(self.state.lock().expect(POISONED), too_far).expect(POISONED);
-        let (start, mut additions) = (state.claimed, 0);
-        while !state.stopped && state.claimed < end && additions < TASK_ADDITIONS {
-            additions += source.additions(state.claimed) + 16;
-            state.claimed += 1;
-        }
-        (state.claimed > start).then(|| (start..state.claimed, state.spare.pop().unwrap_or_default()))
+        let rows = take_task(source, &mut state.unclaimed, long);
+        (!state.stopped && !rows.is_empty()).then(|| (rows, state.spare.pop().unwrap_or_default()))
     }
 
     /// Takes the cells of the rows from `start` on, writes all whose turn has come, and says how many items

@@ -10,11 +10,11 @@ from .. import _core
 from .._disk import DiskArray
 from .._files import PathLike
 from .._running import Run
-from ..cooccurrences import Cooccurrences
+from ..cooccurrences import Cooccurrences, ranges
 from ..vocabulary import Vocabulary, Word
 from .plan import Plan
 from .settings import CountSettings
-from .words import order, ranges
+from .words import order
 from .writer import CellWriter, offsets
 
 _MAPPED_ROWS = 1024
@@ -42,7 +42,7 @@ def add_counts(
     cost = sum(term.stops - term.starts for term in terms) + 1
     if any(isinstance(counts._data, DiskArray) for counts in (first, second)):
         cost = np.maximum(cost, plan.batch_cells // _MAPPED_ROWS)
-    writer = CellWriter(n, np.float32, min(first.nnz + second.nnz, plan.budget // 20), plan)
+    writer = CellWriter(n, np.float32, min(first.nnz + second.nnz, plan.kept_cells()), plan)
     lengths = []
     with plan.run.bar("adding", first.nnz + second.nnz, " cells"):
         for start, stop in ranges(offsets(np.asarray(cost)), plan.batch_cells):

@@ -41,7 +41,7 @@ def file_blocks(file: File, settings: CountSettings, size: int, advance: Advance
 def cut_blocks(
     parts: Iterable[bytes], settings: CountSettings, name: str, *, lines: bool = False
 ) -> Iterator[Block]:
-    """Cuts text anew, after a document where it can, else after a token. What no ending follows is dropped."""
+    """Cuts text anew: after a document where it can, else after a token. The text must end a document."""
     rest = b""
     for part in parts:
         if cut := part.rfind(b"\n" if lines else END) + 1:

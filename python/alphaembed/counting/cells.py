@@ -4,8 +4,9 @@ One chunk gives X itself. Several each give fixed-point sums, which are merged b
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -13,10 +14,10 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .._disk import AnyArray, DiskArray
+from ..cooccurrences import ranges
 from .chunks import Chunk
 from .plan import Plan
 from .settings import CountSettings
-from .words import ranges
 from .writer import CellWriter, offsets
 
 
@@ -34,8 +35,8 @@ class Context(NamedTuple):
         # A pair in a sampled basket weighs less than the basket has items.
         per_token = len(counts) if weights is None else 2 * math.fsum(weights)
         one = 2.0 ** (62 - math.frexp(per_token * int(counts.max()))[1])
-        fixed = weights and [max(round(weight * one), weight > 0) for weight in weights]
-        return cls(None if fixed is None else [int(weight) for weight in fixed], settings.symmetric, one)
+        fixed = None if weights is None else [round(weight * one) or int(weight > 0) for weight in weights]
+        return cls(fixed, settings.symmetric, one)
 
 
 class Matrix(NamedTuple):
@@ -47,34 +48,35 @@ class Matrix(NamedTuple):
 
 
 def count_cells(
-    chunks: Iterable[Chunk], counts: NDArray[np.int64], settings: CountSettings, plan: Plan
+    chunks: Iterator[Chunk], counts: NDArray[np.int64], settings: CountSettings, plan: Plan
 ) -> Matrix:
     n, context = len(counts), Context.of(settings, counts)
-    width = 2 * (settings.window or _core.count.MAX_EXACT_BASKET)
-    # The cells stay in memory only if they leave most of the budget to whatever uses them.
-    room = min(int(np.minimum(counts, n / width).sum() * width) + n, plan.budget // 20)
-    sums, indptrs, cells = None, None, 0
     with plan.run.bar("counting", int(counts.sum()), " tokens"):
-        for chunk in chunks:
-            if chunk.is_last and sums is None:
-                taken = chunk.tokens.nbytes + 4 * min(len(chunk.tokens), plan.positions)
-                writer = CellWriter(n, np.float32, min(room, (plan.budget * 3 // 4 - taken) // 8), plan)
-                return Matrix(offsets(count_chunk(chunk, n, context, writer, plan)), *writer.finish())
-            if sums is None or indptrs is None:
-                sums, indptrs = CellWriter(n, np.uint64, plan.batch_cells, plan), plan.disk_array(np.int64)
-            indptr = cells + offsets(count_chunk(chunk, n, context, sums, plan))
-            indptrs.append(indptr)
-            cells = int(indptr[-1])
-    assert sums is not None and indptrs is not None
-    columns, values = sums.finish(on_disk=True)
-    del chunk, sums
-    parts = [
-        Matrix(DiskArray(indptrs.source, np.int64, 8 * start, n + 1), columns, values)
-        for start in range(0, len(indptrs), n + 1)
-    ]
-    writer = CellWriter(n, np.float32, min(room, cells), plan)
+        first = next(chunks)
+        if first.is_last:
+            width = 2 * (settings.window or _core.count.MAX_EXACT_BASKET)
+            most = int(np.minimum(counts, n / width).sum() * width) + n
+            taken = first.tokens.nbytes + 4 * min(len(first.tokens), plan.positions)
+            writer = CellWriter(n, np.float32, min(most, plan.kept_cells(taken)), plan)
+            return Matrix(offsets(count_chunk(first, n, context, writer, plan)), *writer.finish())
+        parts = sum_chunks(chain([first], chunks), n, context, plan)
+        del first
+    cells = len(parts[0].values)
+    writer = CellWriter(n, np.float32, min(cells, plan.kept_cells()), plan)
     with plan.run.bar("merging", cells, " cells"):
         return Matrix(offsets(merge_rows(parts, 0, n, context, writer, plan)), *writer.finish())
+
+
+def sum_chunks(chunks: Iterable[Chunk], n: int, context: Context, plan: Plan) -> list[Matrix]:
+    """Each chunk's fixed-point sums. All share the same three files."""
+    writer, indptrs, cells = CellWriter(n, np.uint64, plan.batch_cells, plan), plan.disk_array(np.int64), 0
+    for chunk in chunks:
+        indptr = cells + offsets(count_chunk(chunk, n, context, writer, plan))
+        indptrs.append(indptr)
+        cells = int(indptr[-1])
+    columns, values = writer.finish(on_disk=True)
+    starts = range(0, len(indptrs), n + 1)
+    return [Matrix(DiskArray(indptrs.source, np.int64, 8 * at, n + 1), columns, values) for at in starts]
 
 
 def count_chunk(chunk: Chunk, n: int, context: Context, writer: CellWriter, plan: Plan) -> NDArray[np.int64]:

@@ -18,6 +18,8 @@ MAX_WORDS = 100_000_000
 WORD_BYTES = 250
 """What a word of the vocabulary takes: its string, its entries in tables, its count and its offsets."""
 _MIN_BUDGET = 1 << 18
+_SLAB_BYTES = 1 << 26
+"""Allocators give a block this large back to the system when it is freed, and keep smaller ones."""
 
 
 @dataclass(frozen=True)
@@ -31,10 +33,10 @@ class Plan:
 
     @classmethod
     def make(cls, run: Run, memory: int | str | None = None, scratch: PathLike | None = None) -> "Plan":
-        plan = cls(run, max(_MIN_BUDGET, _memory.budget(memory)), None)
-        if scratch is not None:
-            plan = replace(plan, scratch=Path(scratch).expanduser())
-            if not Path(scratch).expanduser().is_dir():
+        folder = None if scratch is None else Path(scratch).expanduser()
+        plan = cls(run, max(_MIN_BUDGET, _memory.budget(memory)), folder)
+        if folder is not None:
+            if not folder.is_dir():
                 raise FileNotFoundError(errno.ENOENT, "the scratch folder doesn't exist", str(scratch))
             plan.disk_array(np.uint8)  # fails now if it can't be written
         return plan
@@ -84,12 +86,17 @@ class Plan:
 
     @property
     def positions(self) -> int:
+        """How many to index at a time. More ranges of rows take more passes over the chunk."""
         return self.budget // 32
+
+    def kept_cells(self, taken: int = 0) -> int:
+        """The most cells of a result in memory, beside `taken` bytes. They leave most of it to their user."""
+        return min(self.budget * 2 // 5, self.budget * 3 // 4 - taken) // 8
 
     @property
     def batch_cells(self) -> int:
         """Cells to make at a time, when they go to disk."""
-        return min(self.budget // 256, self.run.threads << 22)
+        return min(max(self.budget // 256, 1 << 17), self.run.threads << 22)
 
     def counting_threads(self, columns: int) -> int:
         """Each has a sum for every column."""
@@ -105,12 +112,18 @@ class Store:
 
     def __init__(self, plan: Plan, room: float | None = None) -> None:
         self._plan, self._room = plan, room or plan.store_bytes
+        self._slab: NDArray[np.uint8] = np.empty(0, np.uint8)
         self._file: DiskArray | None = None
 
     def put(self, array: NDArray[Any]) -> Stored:
-        self._room -= array.nbytes
-        if self._room >= 0:
-            return array.__getitem__
+        size = -(-array.nbytes // 8) * 8
+        if size <= self._room:
+            if size > len(self._slab):
+                self._slab = np.empty(max(size, int(min(_SLAB_BYTES, self._room))), np.uint8)
+            kept, self._slab = self._slab[: array.nbytes].view(array.dtype), self._slab[size:]
+            kept[:] = array
+            self._room -= size
+            return kept.__getitem__
         if self._file is None:
             self._file = self._plan.disk_array(np.uint8)
         stored = DiskArray(self._file.source, array.dtype, len(self._file), len(array))

@@ -31,7 +31,7 @@ def _weighting(name: str, value: Any) -> str | list[float]:
         return str(choice(*_WEIGHTINGS)(name, value))
     weights = [number(0, 1e9)(f"each weight in {name}", weight) for weight in value]
     smallest = min(filter(None, weights), default=0)
-    if smallest < max(1, *weights, 0) / _WEIGHT_RANGE:
+    if smallest < max([1, *weights]) / _WEIGHT_RANGE:
         raise ValueError(
             f"{name} needs a weight above 0, and each such weight must be at least {1 / _WEIGHT_RANGE:g} "
             "and that share of the largest; scale the weights, or set the smallest to 0"

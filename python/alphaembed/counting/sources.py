@@ -19,6 +19,8 @@ from .settings import CountSettings
 Corpus = PathLike | Iterable[Any] | IdCorpus
 _PACKED = (".gz", ".bz2", ".xz", ".zst")
 _NAMES_CHECKED = 16
+_GIVEN = "a document"
+"""What messages call text that came as strings."""
 
 
 class Tokens(NamedTuple):
@@ -47,7 +49,7 @@ class Source:
             return cls.of_files([file for name in names for file in find_files(name)])
         if hasattr(corpus, "columns") or isinstance(corpus, bytes | Mapping):
             raise ValueError(
-                f"corpus can't be a {type(corpus).__name__}: pass the documents themselves, such as one column"
+                f"corpus can't be a {type(corpus).__name__}: pass the documents, such as one column"
             )
         try:
             return cls(iter(corpus), None, None)  # type: ignore[arg-type]
@@ -77,7 +79,7 @@ class Source:
             return
         for kind, entries in groupby(enumerate(self.entries), lambda entry: _kind(*entry)):
             if kind is str:
-                yield from cut_blocks(_join_texts(entries, size, advance), settings, "a document")
+                yield from cut_blocks(_join_texts(entries, size, advance), settings, _GIVEN)
             elif kind is Path:
                 files = [file for _, name in entries for file in find_files(name)]
                 yield from Source.of_files(files).read(settings, size, advance, readers)
@@ -107,8 +109,16 @@ def _texts(source: Source, settings: CountSettings) -> Iterator[str]:
             for text in ended:
                 document = b"".join([*begun, text]).decode()
                 begun.clear()
-                yield document if block.name == "a document" else document.replace("\r\n", "\n").strip("\r\n")
+                yield document if block.name is _GIVEN else _tidy(document, settings.documents)
             begun.append(rest)
+
+
+def _tidy(document: str, documents: str) -> str:
+    """A file's document with plain line ends, and without those around it."""
+    document = document.replace("\r\n", "\n")
+    if documents == "paragraph":
+        return "\n".join(line for line in document.split("\n") if line.strip(" \t\r\f"))
+    return document.rstrip("\r\n")
 
 
 def _kind(number: int, entry: Any) -> type:

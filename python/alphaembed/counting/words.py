@@ -1,13 +1,14 @@
 """The pieces' words → the vocabulary."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
+from ..cooccurrences import ranges
 from ..text import TextSettings
 from ..vocabulary import Vocabulary, Word
 from .plan import Plan
@@ -82,15 +83,6 @@ def order(word: Word, count: int) -> tuple[int, bool, Word]:
     return -count, isinstance(word, int), word
 
 
-def ranges(bounds: NDArray[np.int64], size: int) -> Iterator[tuple[int, int]]:
-    """Runs of the things that lie between `bounds`, each of at most `size` in all, or of one larger thing."""
-    first = 0
-    while first < len(bounds) - 1:
-        stop = max(first + 1, int(np.searchsorted(bounds, bounds[first] + size, "right")) - 1)
-        yield first, stop
-        first = stop
-
-
 def _with_unknown(
     words: list[Word], counts: NDArray[np.int64], rare: int
 ) -> tuple[list[Word], NDArray[np.int64]]:
@@ -98,5 +90,7 @@ def _with_unknown(
         row = words.index(UNKNOWN)
         rare += int(counts[row])
         words, counts = words[:row] + words[row + 1 :], np.delete(counts, row)
-    row = bisect_left(range(len(words)), order(UNKNOWN, rare), key=lambda row: order(words[row], counts[row]))
+    row = bisect_left(
+        range(len(words)), order(UNKNOWN, rare), key=lambda row: order(words[row], int(counts[row]))
+    )
     return [*words[:row], UNKNOWN, *words[row:]], np.insert(counts, row, rare)
