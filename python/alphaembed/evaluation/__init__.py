@@ -1,5 +1,7 @@
 """Scoring vectors, choosing α, and the paper's experiment."""
 
+from ..experiment.running import run_experiment
+from ..plotting import plot_neighbors
 from .baselines import all_but_the_top, baseline
 from .comparison import Comparison, compare_embeddings
 from .named import named_sets
@@ -29,7 +31,9 @@ __all__ = [
     "evaluate_documents",
     "evaluate_similarity",
     "named_sets",
+    "plot_neighbors",
     "read_evaluation_set",
+    "run_experiment",
     "select_alpha",
     "sweep",
 ]

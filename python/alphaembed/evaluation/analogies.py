@@ -48,8 +48,8 @@ class AnalogyTask(Task):
     def item_keys(self) -> list[Hashable]:
         return [(question.c.lower(), question.answers[0].lower()) for question in self.questions]
 
-    def report(self, outcomes: Outcomes) -> Score:
-        """With a score for each group of sections, then for each section that has a covered question."""
+    def sections(self, outcomes: Outcomes) -> dict[str, Score]:
+        """A score for each group of sections, then for each section that has a covered question."""
         names, numbers = np.unique([question.section for question in self.questions], return_inverse=True)
         sections = {
             str(names[number]): [number] for number in dict.fromkeys(numbers.tolist()) if names[number]
@@ -66,7 +66,7 @@ class AnalogyTask(Task):
         for name, members in (groups | sections).items():
             if ((items := np.isin(numbers, members)) & self.scored).any():
                 scores[name] = dataclasses.replace(self.score(outcomes, items), name=name)
-        return dataclasses.replace(super().report(outcomes), sections=scores)
+        return scores
 
 
 def _add(vectors: Embeddings, rows: Rows, excluded: list[list[int]], run: Run) -> Rows:

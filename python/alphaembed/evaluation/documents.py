@@ -1,16 +1,22 @@
 """Document classification: the accuracy of a linear model on the mean of each document's word vectors."""
 
-import re
 from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
 
+from .. import _core
 from .._arrays import Float64
 from .._extras import require
 from .._running import Run
+from ..counting.plan import Plan, Store
+from ..counting.settings import CountSettings
+from ..counting.sources import Source
+from ..counting.tokens import tokenize
+from ..counting.words import choose_words
 from ..embeddings import Embeddings
 from ..text import TextSettings
+from ..vocabulary import Word
 from .matching import Matcher, Rows
 from .sets import DocumentSet
 from .task import Outcomes, Task
@@ -28,16 +34,14 @@ class DocumentTask(Task):
         self.texts = [document.text for document in dataset.documents]
         documents = dataset.documents + dataset.train
         text = matcher.vocabulary.text or TextSettings(lowercase=False)
-        tokens = [
-            re.findall(r"\w+", text.fold(d.text)) if isinstance(d.text, str) else d.text for d in documents
-        ]
-        rows = matcher.rows(token for document in tokens for token in document)
-        owners = np.repeat(np.arange(len(tokens)), [len(document) for document in tokens])[rows >= 0]
+        words, tokens, owners = _tokenized([document.text for document in documents], text)
+        rows = matcher.rows(words)[tokens]
         needed, columns = np.unique(rows[rows >= 0], return_inverse=True)
-        lengths = np.bincount(owners, minlength=len(tokens))
+        owners = owners[rows >= 0]
+        lengths = np.bincount(owners, minlength=len(documents))
         super().__init__(dataset.name, matcher, lengths[: len(self.texts)] > 0, needed)
         self.rule += f"; {len(owners) / len(rows):.1%} of the tokens are known"
-        self.means = csr_array((1 / lengths[owners], (owners, columns)), shape=(len(tokens), len(needed)))
+        self.means = csr_array((1 / lengths[owners], (owners, columns)), shape=(len(documents), len(needed)))
         self.labels = np.array([document.label.lower() for document in documents])
         self.splits = self._splits(np.flatnonzero(lengths), bool(dataset.train))
 
@@ -67,6 +71,17 @@ class DocumentTask(Task):
             if has_train and not labels & set(self.labels[test]):
                 raise ValueError(f"no label of {self.name} is among the training documents' labels")
         return splits
+
+
+def _tokenized(texts: list[str | list[Word]], text: TextSettings) -> tuple[list[Word], Rows, Rows]:
+    """The distinct words, and each token's word and document, as counting finds them."""
+    settings = CountSettings(**text.to_dict(), min_count=1)
+    plan = Plan.make(Run(progress=False), None, None)
+    pieces = list(tokenize(Source.of(texts).read(settings, plan.block_bytes), settings, plan, Store(plan)))
+    choice = choose_words(pieces, settings, plan)
+    ids = np.concatenate([run for piece in pieces for run in piece.take_rows(choice.index, plan)])
+    ends = ids == _core.count.END
+    return choice.vocabulary.words, ids[~ends].astype(np.int64), np.cumsum(ends)[~ends]
 
 
 def _predict(train: Float64, labels: Any, test: Float64) -> Any:

@@ -6,25 +6,21 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from ..counting.files import find_files
 from .sets import Document
 from .tables import SEPARATORS, Columns, Row, Table, plain_name, read_lines, split
 
 _LABEL = {"label", "class", "category", "sentiment", "target", "topic"}
 _TEXT = {"text", "sentence", "document", "content", "review", "body"}
+_NOT_DATA = ("readme", "license", "licence", "metadata")
 _WANTED = ("label", "text")
 
 
 def files_under(folder: Path) -> list[Path]:
     """In sorted order, without hidden files and READMEs."""
-    files = [
-        path
-        for path in sorted(folder.rglob("*"))
-        if path.is_file()
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-        and path.stem.lower() not in ("readme", "license", "licence")
-    ]
+    files = [path for path in find_files(folder) if path and path.stem.lower() not in _NOT_DATA]
     if not files:
-        raise ValueError(f"the folder {folder} has no files")
+        raise ValueError(f"the folder {folder} has no data files")
     return files
 
 

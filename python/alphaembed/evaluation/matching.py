@@ -39,7 +39,7 @@ class EvaluationSettings(Settings):
     )
     method: str = setting("3cosadd", choice("3cosadd", "3cosmul"), "Analogy rule: 3cosadd or 3cosmul.")
     resamples: int = setting(1000, integer(0, 100_000), "Bootstrap resamples, or 0 for no intervals.", int)
-    seed: int = setting(0, integer(0), "Seed of the bootstrap, the splits and k-means.", int)
+    seed: int = setting(0, integer(0), "Seeds all that is random.", int)
 
 
 class Matcher:

@@ -11,6 +11,7 @@ from typing import Any
 
 from .._files import PathLike
 from .._settings import choice, optional
+from ..counting.settings import CountSettings
 from . import named
 from .labelled import files_under, labelled_documents
 from .sets import KINDS, AnalogySet, CategorySet, DocumentSet, EvaluationSet, Question, SimilaritySet
@@ -56,6 +57,7 @@ def read_evaluation_set(
     needed only where the rows don't show it. `columns` picks the columns, by header name or by number from 1.
     """
     optional(choice(*KINDS))("kind", kind)
+    CountSettings(encoding=encoding)  # checks its name
     found = _read(source, kind, columns, encoding)
     if kind not in (None, found.KIND):
         raise ValueError(f"{found.name} is a set for {found.KIND}, not for {kind}")
@@ -145,7 +147,7 @@ def _kind_of(table: Table, columns: Columns | None) -> str:
         return "similarity"
     raise ValueError(
         f"{table.source}: its rows don't show what kind of set it is. Give kind= to read_evaluation_set "
-        "(--similarity, --analogies, --categories or --documents)"
+        "(--similarity, --analogies, --categories or --labelled)"
     )
 
 

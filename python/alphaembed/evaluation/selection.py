@@ -93,8 +93,9 @@ def select_alpha(
         tuning, split = _apart_from(tuned, tested)
         held_out = [np.ones_like(task.known) for task in tested]
     swept = run_sweep(model, tuned, grid, chosen, run)
-    variant, index, tuning_score = best_point(swept, dict(enumerate(tuning)), chosen)
+    variant, index = max(swept._outcomes, key=lambda point: mean_on(tuned, swept._outcomes[point], tuning))
     outcomes = swept._outcomes[variant, index]
+    tuning_score = mean_on(tuned, outcomes, tuning)
     if test is not None:
         outcomes = run_sweep(model, tested, [grid[index]], {variant: chosen[variant]}, run)._outcomes[
             variant, 0
@@ -130,15 +131,10 @@ def split_items(tasks: list[Task], share: float) -> tuple[list[Mask], str]:
     )
 
 
-def best_point(swept: Sweep, tuning: dict[int, Mask], variants: Iterable[str]) -> tuple[str, int, float]:
-    """The variant and the index of the α with the best mean score on the tuning items of these tasks."""
-
-    def mean(point: tuple[str, int]) -> float:
-        outcomes = swept._outcomes[point]
-        return float(np.mean([swept._tasks[i].value(outcomes[i], items) for i, items in tuning.items()]))
-
-    best = max(((name, index) for name in variants for index in range(len(swept.alphas))), key=mean)
-    return *best, mean(best)
+def mean_on(tasks: list[Task], outcomes: list[Outcomes], items: list[Mask]) -> float:
+    """The mean of the tasks' scores, each on its `items`."""
+    every = zip(tasks, outcomes, items, strict=True)
+    return float(np.mean([task.value(found, chosen) for task, found, chosen in every]))
 
 
 def scores_on(

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
+from ..counting.files import read_text
+
 Columns = Sequence[str | int]
 
 SEPARATORS = ("\t", ";", "|", ",")
@@ -45,7 +47,8 @@ class Table:
         """The columns that hold mostly numbers, or mostly text. Empty ones and row numbers are left out."""
         found = []
         for index in range(self.width):
-            values = [number(cell) for cell in self.column(index) if cell.lower() not in _MISSING]
+            cells = (row.cells[index] for row in self.rows[:1000])
+            values = [number(cell) for cell in cells if cell.lower() not in _MISSING]
             is_numeric = 2 * values.count(None) < len(values)
             if values and is_numeric == numeric and not (index == 0 and self._numbers_the_rows(values)):
                 found.append(index)
@@ -88,9 +91,7 @@ class Table:
     def _numbers_the_rows(self, values: list[float | None]) -> bool:
         if self.header:
             return plain_name(self.header[0]) in {"", "id", "index", "no", "unnamed0"}
-        return (
-            self.width > 3 and values[0] in (0, 1) and values == [values[0] + i for i in range(len(values))]
-        )  # type: ignore[operator]
+        return self.width > 3 and any(values == list(range(n, n + len(values))) for n in (0, 1))
 
 
 def number(cell: str) -> float | None:
@@ -104,8 +105,7 @@ def plain_name(cell: str) -> str:
 
 def read_lines(path: Path, encoding: str | None) -> list[tuple[int, str]]:
     """Numbered lines. Only CR and LF end one, since words and documents may hold U+0085 or U+2028."""
-    text = path.read_text(encoding or "utf-8-sig")
-    return list(enumerate(re.split(r"\r\n|\r|\n", text), 1))
+    return list(enumerate(re.split(r"\r\n|\r|\n", read_text(path, encoding)), 1))
 
 
 def read_table(path: Path, encoding: str | None, names: Collection[str], width: int) -> Table:
@@ -125,9 +125,9 @@ def read_table(path: Path, encoding: str | None, names: Collection[str], width: 
     start = next(i for i, row in enumerate(rows) if not _is_title(row.cells, usual, separator))
     header: list[str] = []
     while start + 1 < len(rows) and _is_header(rows[start].cells, rows[start + 1 : start + 30], names):
+        if header and not _has_names(rows[start].cells, names):
+            break  # A title can pass for a header, but so can a first row with a mistake.
         header, start = rows[start].cells, start + 1
-        if _has_names(header, names):
-            break
     if header and len(header) == usual - 1 and rows[start].cells[0].isdigit():
         header = ["", *header]  # R leaves the column of row names without a name.
     return _even(str(path), header, rows[start:], len(header) or usual)

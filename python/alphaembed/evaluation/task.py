@@ -93,7 +93,7 @@ class Task(ABC):
 
     def measure(self, outcomes: Outcomes, weights: Float64) -> Float64:
         """The score under each row of `weights`."""
-        return np.asarray(weights @ outcomes / weights.sum(axis=1), np.float64)
+        return np.asarray(np.einsum("ij,j->i", weights, outcomes.astype(np.float64)) / weights.sum(axis=1))
 
     def check(self, items: Mask) -> None:
         """Raises if these items can't give a score."""
@@ -126,8 +126,12 @@ class Task(ABC):
         return Score(self.name, self.MEASURE, value, covered, int(items.sum()), self.UNIT, self.rule, spread)
 
     def report(self, outcomes: Outcomes) -> Score:
-        """The score with all that is usual for its kind."""
-        return self.score(outcomes, resampled=self.resampled(outcomes))
+        """The score with its interval and its sections."""
+        score = self.score(outcomes, resampled=self.resampled(outcomes))
+        return dataclasses.replace(score, sections=self.sections(outcomes))
+
+    def sections(self, outcomes: Outcomes) -> dict[str, Score]:
+        return {}
 
     def outcomes_of(self, vectors: Embeddings, run: Run) -> Outcomes:
         """The outcomes of vectors that have the whole vocabulary."""

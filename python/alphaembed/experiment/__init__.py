@@ -1,0 +1,1 @@
+"""The paper's experiment: count, train, sweep, and report."""
