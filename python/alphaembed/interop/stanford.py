@@ -41,8 +41,8 @@ def read_glove_counts(
     run = Run(threads, progress)
     vocabulary = _read_vocab(vocab, encoding)
     size = 0 if path == "-" else Path(path).expanduser().stat().st_size
-    if size > _memory.available():
-        raise MemoryError(f"reading {path} takes at least {_memory.format_size(size)}, more than is free")
+    if 2 * size > _memory.available():
+        raise MemoryError(f"reading {path} takes about {_memory.format_size(2 * size)}, more than is free")
     cells = formats.Cells(len(vocabulary))
     with reading(path) as parts, run.bar("reading", None if compression_of(path) else size, "B") as advance:
         for block in parts:
