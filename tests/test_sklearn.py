@@ -15,10 +15,11 @@ import alphaembed as ae
 from alphaembed.sklearn import DocumentEmbedder
 
 RANDOM = np.random.default_rng(0)
-TOPICS = [[f"{topic}{word}" for word in range(20)] + ["and", "the"] for topic in ("sea", "law", "art")]
+TOPICS = [[f"{topic}{word}" for word in range(20)] for topic in ("sea", "law", "art")]
 LABELS = np.arange(300) % 3
-TEXTS = [" ".join(RANDOM.choice(TOPICS[label], 12)) for label in LABELS]
-SETTINGS = {"dim": 6, "epochs": 200, "x_max": 10, "min_count": 2, "threads": 1}
+# GloVe learns only from pairs that occur, so each text has some words from any topic.
+TEXTS = [" ".join(RANDOM.choice(TOPICS[label] * 10 + [*np.ravel(TOPICS)], 30)) for label in LABELS]
+SETTINGS = {"dim": 6, "epochs": 50, "x_max": 10, "min_count": 2, "threads": 1}
 
 
 @pytest.fixture(scope="module")
@@ -108,7 +109,7 @@ def test_a_table_in_and_out():
 
 def test_a_parallel_grid_search():
     pipeline = make_pipeline(DocumentEmbedder(**SETTINGS), LogisticRegression())
-    grid = {"documentembedder__stop_words": [[*TOPICS[0][:20], *TOPICS[1][:20]], None]}
+    grid = {"documentembedder__stop_words": [TOPICS[0] + TOPICS[1], None]}
     search = GridSearchCV(pipeline, grid, cv=2, n_jobs=2, error_score="raise").fit(TEXTS, LABELS)
     assert search.best_params_ == {"documentembedder__stop_words": None}
     assert search.best_score_ > 0.95
