@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ._arrays import unit_rows
+from ._arrays import Float64, unit_rows
 from ._extras import require
 from ._settings import integer, optional
 from .vocabulary import Word, plain_words
@@ -57,15 +57,19 @@ def plot(
     left, spread, _ = np.linalg.svd(np.pad(unit - unit.mean(axis=0), ((0, 0), (0, 1))), full_matrices=False)
     points, shares = (left * spread)[:, :2], spread**2 / (np.sum(spread**2) or 1)
     ax = ax or _axes((8, 6))
-    numbers = np.array(list(group_of.values()))
+    (x, y), numbers = points.T, np.array(list(group_of.values()))
     marks = [
-        ax.scatter(*points[numbers == n].T, s=20, color=colour(n), marker="os^D"[n // len(COLOURS) % 4])
+        ax.scatter(
+            x[numbers == n], y[numbers == n], s=20, color=colour(n), marker="os^D"[n // len(COLOURS) % 4]
+        )
         for n in range(len(groups))
     ]
-    for row, point in zip(group_of, points, strict=True):
-        weight = "bold" if neighbors and row in chosen else "normal"
-        style = {"textcoords": "offset points", "fontsize": 9, "weight": weight, "parse_math": False}
-        ax.annotate(_label(vectors.words[row]), point, (4, 3), **style)
+    _write_labels(
+        ax,
+        points,
+        [_label(vectors.words[row]) for row in group_of],
+        [bool(neighbors) and row in chosen for row in group_of],
+    )
     if isinstance(words, Mapping):
         for text, name in zip(ax.legend(marks, ["group"] * len(marks)).get_texts(), words, strict=True):
             text.set(text=_label(name), parse_math=False)
@@ -133,6 +137,41 @@ def colour(index: int) -> str:
 
 def alpha_label(alpha: float) -> str:
     return f"{alpha:g}".replace("-", "−").replace("inf", "∞")
+
+
+def _write_labels(ax: "Axes", points: Float64, labels: list[str], bold: list[bool]) -> None:
+    """Puts each label in the nearest place that covers least, with a line to its point if it is shifted."""
+    size = np.array(ax.get_window_extent().bounds[2:]) * 72 / ax.figure.dpi
+    centres = points / max(1.2 * np.max(np.ptp(points, axis=0) / size), 1e-12)  # in points, as the font is
+    taken = np.c_[centres, np.full(centres.shape, 3.0)]  # boxes: centre, half width and half height
+    lifts = np.repeat(sorted(range(-60, 61, 6), key=abs), 2)
+    sides = np.resize([1, -1], len(lifts))
+    for point, centre, label, strong in zip(points, centres, labels, bold, strict=True):
+        half, gaps = np.array([(3.2 if strong else 2.8) * len(label), 5]), sides * (5 + np.abs(lifts) / 3)
+        places = centre + np.c_[gaps + sides * half[0], lifts]
+        overlap = np.maximum(taken[:, 2:] + half - np.abs(places[:, None] - taken[:, :2]), 0)
+        best = overlap.prod(axis=2).sum(axis=1).argmin()
+        taken = np.r_[taken, [[*places[best], *half]]]
+        line = {
+            "arrowstyle": "-",
+            "color": "#999999",
+            "linewidth": 0.5,
+            "relpos": (sides[best] < 0, 0.5),
+            "shrinkA": 0,
+            "patchA": None,
+        }
+        ax.annotate(
+            label,
+            tuple(point),
+            (gaps[best], lifts[best]),
+            textcoords="offset points",
+            ha="left" if sides[best] > 0 else "right",
+            va="center",
+            fontsize=9,
+            weight="bold" if strong else "normal",
+            parse_math=False,
+            arrowprops=line if lifts[best] else None,
+        )
 
 
 def _label(word: object) -> str:

@@ -28,7 +28,7 @@ class AnalogyTask(Task):
             answers: {row for answer in answers for row in forms[answer]}
             for answers in {question.answers for question in self.questions}
         }
-        known = (rows >= 0).all(axis=1) & [bool(right[question.answers]) for question in self.questions]
+        known = (rows.min(axis=1) >= 0) & [bool(right[question.answers]) for question in self.questions]
         covered = [self.questions[index] for index in np.flatnonzero(known).tolist()]
         self.rows = rows[known]
         self.right = [right[question.answers] for question in covered]

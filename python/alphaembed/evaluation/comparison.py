@@ -30,7 +30,7 @@ class Difference:
         return cls(value, interval(resampled), p_value)
 
     def __str__(self) -> str:
-        if self.interval is None:
+        if self.interval is None or self.p_value is None:
             return f"{self.value:+.3f}"
         return "{:+.3f} [{:+.3f}, {:+.3f}], p = {:.3f}".format(self.value, *self.interval, self.p_value)
 

@@ -54,13 +54,10 @@ def _from_rows(rows: Any, columns: Columns | None) -> list[Document]:
         rows = rows.itertuples(index=False)
     documents = []
     for line, row in enumerate(rows, 1):
-        if (
-            isinstance(row, str)
-            or not isinstance(row, Iterable)
-            or len(row := tuple(row)) != (len(header) or 2)
-        ):
+        cells = tuple(row) if isinstance(row, Iterable) and not isinstance(row, str) else ()
+        if len(cells) != (len(header) or 2):
             raise ValueError(f"each document must be a (label, text) pair, but row {line} is {row!r:.60}")
-        label, text = (row[index] for index in indices)
+        label, text = (cells[index] for index in indices)
         if not isinstance(text, Iterable):
             raise ValueError(f"the text in row {line} must be a string or a list of tokens, not {text!r}")
         documents.append(Document(str(label), text if isinstance(text, str) else list(text)))

@@ -27,7 +27,7 @@ class SimilarityTask(Task):
         if untag:
             self.words = [word[:-2] for word in self.words]
             rows = matcher.rows(self.words)
-        known = (rows.reshape(-1, 2) >= 0).all(axis=1)
+        known = np.minimum(rows[::2], rows[1::2]) >= 0
         self.pairs = rows.reshape(-1, 2)[known]
         super().__init__(dataset.name, matcher, known, np.unique(self.pairs))
         self.rule += ", without their part-of-speech tags" if untag else ""

@@ -49,7 +49,7 @@ class FunctionTask(Task):
         super().__init__(name, matcher, np.ones(1, bool), np.fromiter(rows, np.int64))
 
     def outcomes(self, vectors: Embeddings, place: Rows, run: Run) -> Outcomes:
-        value = self.function(vectors if self.words is None else vectors.subset(self.words))
+        value: Any = self.function(vectors if self.words is None else vectors.subset(self.words))
         value = getattr(value, "score", value)
         if not is_real(value) or not math.isfinite(value):
             alpha = vectors.settings["embed"]["alpha"]

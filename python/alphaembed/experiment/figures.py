@@ -23,7 +23,7 @@ def score_against_alpha(found: dict[str, Any]) -> str:
     alphas = np.array(swept["alphas"][1:])
     figure = _figure(4.4)
     panels = figure.subplots(1, 4, sharey=True, width_ratios=[1, 14, 1, 14])
-    for query, limit, ax in (("u", *panels[:2]), ("u+v", *panels[2:])):
+    for query, (limit, ax) in (("u", panels[:2]), ("u+v", panels[2:])):
         for name, variant in VARIANTS.items():
             if variant["query"] == query:
                 scores = 100 * np.mean(list(swept["scores"][name].values()), axis=0)

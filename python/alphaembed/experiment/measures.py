@@ -70,7 +70,7 @@ def swept_scores(
 
 def scores_at(model: GloveModel, tasks: list[Task], alphas: dict[str, float], run: Run) -> dict[str, Any]:
     """Each variant at its own α."""
-    found = {}
+    found: dict[str, Any] = {}
     for alpha in set(alphas.values()):
         variants = choose_variants([name for name in alphas if alphas[name] == alpha], {})
         swept = run_sweep(model, tasks, [alpha], variants, run)

@@ -96,7 +96,7 @@ class _Experiment:
         self.counting, self.training = take(CountSettings), take(TrainSettings)
         self.evaluation, self.own = take(EvaluationSettings), take(ExperimentSettings)
         self.stages, self.run = Stages(folder / "stages", run), run
-        self.resources = budget | {"threads": run.threads, "progress": run.progress}
+        self.resources: dict[str, Any] = budget | {"threads": run.threads, "progress": run.progress}
         self.sets: dict[str, EvaluationSet] = {}
         self.counts_name = ""
 

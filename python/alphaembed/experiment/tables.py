@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any
 
@@ -57,8 +57,8 @@ def summary_table(results: dict[str, Any]) -> Table:
                     [f"{TITLES[kind]}, d = {model['dim']}", name, _alpha(row), *_mean_and_gain(row, name)]
                 )
     note = (
-        f"{STANDARD}, the best baseline and the best α-embedding. Both were chosen on the tuning items, and "
-        "every score here is a mean × 100 on the other items."
+        f"{STANDARD}, and the baseline and the α-embedding that did best on the tuning items. "
+        "Every score here is a mean × 100 on the other items."
     )
     return Table("Summary", note, ["Task", "Vectors", "α", "Test score", f"Gain over {STANDARD} [95%]"], rows)
 
@@ -104,7 +104,7 @@ def all_tables(results: dict[str, Any]) -> Iterator[Table]:
     for model in results["models"]:
         for kind, found in model["tasks"].items():
             for table in task_tables(found):
-                yield Table(**vars(table) | {"title": f"{TITLES[kind]}, d = {model['dim']}. {table.title}"})
+                yield replace(table, title=f"{TITLES[kind]}, d = {model['dim']}. {table.title}")
 
 
 def markdown(tables: Iterable[Table]) -> str:
