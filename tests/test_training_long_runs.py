@@ -197,7 +197,7 @@ def test_a_model_starts_the_words_that_it_has(small):
     assert bits(old) == before
 
 
-@pytest.mark.parametrize("scale", [1e-20, 1, 1e20])
+@pytest.mark.parametrize("scale", [1e-20, 1, 1e20, np.geomspace(100, 0.01, 50)[:, None]])
 def test_pretrained_vectors_of_any_scale_give_their_directions(small, scale):
     directions = np.random.default_rng(0).normal(size=(50, 40))
     pretrained = ae.Embeddings(small.vocabulary.words[:50], scale * directions)

@@ -18,7 +18,8 @@ pub fn inverse_sqrt<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
                     x: $vector<fearless_simd::$level>,
                 ) -> $vector<fearless_simd::$level> {
                     let $x = x.into();
-                    $body.simd_into(token)
+                    let estimate = $body;
+                    estimate.simd_into(token)
                 }
             );
             S::f32s::from_slice(simd, estimate($token, $vector::from_slice($token, x.as_slice())).as_slice())

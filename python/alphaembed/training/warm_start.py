@@ -1,14 +1,17 @@
 """Starting from a model, or from pretrained vectors."""
 
+from itertools import product
+
 import numpy as np
 
-from .._arrays import Float32, blocks
+from .._arrays import Float32, blocks, unit_rows
 from ..embeddings import Embeddings
 from ..model import GloveModel
 from ..vocabulary import Vocabulary
 from .parameters import Parameters
 
-_LENGTH = 2.0  # near that of trained GloVe vectors
+# Pretrained vectors come at any scale. At this length, every u·v starts within the range of log x.
+_LENGTH = 2.0
 
 
 class WarmStart:
@@ -39,19 +42,12 @@ class WarmStart:
         return [init.word_vectors, init.context_vectors, init.word_biases, init.context_biases]
 
     def apply(self, parameters: Parameters) -> None:
-        parts = [(self.rows[part], self.sources[part]) for part in blocks(len(self.rows), self.init.dim)]
-        if isinstance(self.init, GloveModel):
-            arrays = self.arrays()
-            for rows, sources in parts:
-                for side in (0, 1):
-                    parameters.put(side, rows, arrays[side][sources], arrays[2 + side][sources])
-            return
-        # Other tools' vectors come at any scale, so only their directions and relative lengths are kept.
-        vectors = self.init.vectors
-        squares = sum(np.square(vectors[sources], dtype=np.float64).sum() for _, sources in parts)
-        scale = np.float64(_LENGTH * np.sqrt(len(self.rows) / squares) if squares else 0)
-        for rows, sources in parts:
-            for side in (0, 1):
+        arrays = self.arrays()
+        for part, side in product(blocks(len(self.rows), self.init.dim), (0, 1)):
+            rows, sources = self.rows[part], self.sources[part]
+            if isinstance(self.init, GloveModel):
+                parameters.put(side, rows, arrays[side][sources], arrays[2 + side][sources])
+            else:
                 # The random start stays in as noise, since zero vectors would have no gradient.
                 noise, biases = parameters.get(side, rows)
-                parameters.put(side, rows, scale * vectors[sources] + noise, biases)
+                parameters.put(side, rows, _LENGTH * unit_rows(arrays[0][sources]) + noise, biases)
