@@ -129,9 +129,9 @@ def test_a_long_tail_stays_exact_under_a_small_budget():
     assert_counts(counts, documents, min_count=3)
 
 
-def test_many_chunks_are_merged():
+def test_many_chunks_agree_with_long_rows_that_threads_share():
     ids = np.random.default_rng(0).integers(0, 20, 1_100_000)
-    assert_same(ae.count_cooccurrences([ids], memory=1), ae.count_cooccurrences([ids]))
+    assert_same(ae.count_cooccurrences([ids], memory=1), ae.count_cooccurrences([ids], threads=5))
 
 
 def test_a_cell_above_2_to_the_24():

@@ -32,6 +32,13 @@ impl Key {
     }
 
     #[inline(always)]
+    pub fn of(spelling: &[u8]) -> Self {
+        let (mut bytes, length) = ([0; 16], spelling.len().min(16));
+        bytes[..length].copy_from_slice(&spelling[..length]);
+        Self::new(bytes, length)
+    }
+
+    #[inline(always)]
     fn of_slot(slot: u128) -> Self {
         Self(slot & ((1 << KEY_BITS) - 1))
     }
@@ -142,9 +149,7 @@ impl Lexicon {
         let next = self.len() as u32;
         let number = if spelling.len() <= SHORT {
             self.reserve(1)?;
-            let mut bytes = [0; 16];
-            bytes[..spelling.len()].copy_from_slice(spelling);
-            let (slots, key) = (self.known().0, Key::new(bytes, spelling.len()));
+            let (slots, key) = (self.known().0, Key::of(spelling));
             slots.find(key, slots.home(key)).unwrap_or_else(|free| {
                 self.short[free] = key.0 | u128::from(next) << KEY_BITS;
                 next

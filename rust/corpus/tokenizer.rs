@@ -5,9 +5,9 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use hashbrown::HashSet;
 use rayon::prelude::*;
 
-use super::lexicon::Lexicon;
+use super::lexicon::{Key, Lexicon};
 use super::scan::{check_length, scan};
-use super::words::{Entry, Shards};
+use super::words::{self, Entry, Shards};
 use super::{END, Spelling};
 use crate::simd::Level;
 use crate::{Job, Result};
@@ -78,6 +78,22 @@ impl Tokenizer {
         check_length(token, "a document")?;
         let last = self.lanes.len() - 1;
         Ok(self.lanes[last].add(token)? * (last as u32 + 1) + last as u32)
+    }
+
+    /// Appends the ids of tokens that are integers.
+    pub fn add_integers(&mut self, integers: &[i64], ids: &mut Vec<u32>) -> Result<()> {
+        let last = self.lanes.len() - 1;
+        for integers in integers.chunks(64) {
+            let words = integers.iter().filter_map(|&integer| words::from_integer(integer.into()));
+            let slots = self.lanes[last].known().0;
+            for word in words.clone() {
+                slots.prefetch(Key::of(&word));
+            }
+            for word in words {
+                ids.push(self.add_token(&word)?);
+            }
+        }
+        Ok(())
     }
 
     /// Every id so far is below this.

@@ -49,9 +49,10 @@ def memory_options(command: F) -> F:
 
 def _read_words(name: str) -> list[Word]:
     path = Path(name).expanduser()
-    with path.open("rb") as file:
-        if b'{"__metadata__"' in file.read(32):
-            return load(path, mmap=True).vocabulary.words
+    if path.is_file():  # a pipe can be read only once
+        with path.open("rb") as file:
+            if b'{"__metadata__"' in file.read(32):
+                return load(path, mmap=True).vocabulary.words
     rows = [fields for line in read_text(path).split("\n") if (fields := re.findall(r"[^ \t\r]+", line))]
     for fields in rows:
         if len(fields) > 2 or not all(map(str.isdigit, fields[1:])):

@@ -54,10 +54,7 @@ def count_cells(
     with plan.run.bar("counting", int(counts.sum()), " tokens"):
         first = next(chunks)
         if first.is_last:
-            width = 2 * (settings.window or _core.count.MAX_EXACT_BASKET)
-            most = int(np.minimum(counts, n / width).sum() * width) + n
-            taken = first.tokens.nbytes + 4 * min(len(first.tokens), plan.positions)
-            writer = CellWriter(n, np.float32, min(most, plan.kept_cells(taken)), plan)
+            writer = CellWriter(n, np.float32, _room(first, counts, settings.window, plan), plan)
             return Matrix(offsets(count_chunk(first, n, context, writer, plan)), *writer.finish())
         parts = sum_chunks(chain([first], chunks), n, context, plan)
         del first
@@ -121,3 +118,12 @@ def merge_rows(
             writer.write(end - start, partial(_core.count.merge_rows, plan.run.runner, terms, context.one))
         )
     return np.concatenate(lengths)
+
+
+def _room(chunk: Chunk, counts: NDArray[np.int64], window: int | None, plan: Plan) -> int:
+    """How many cells of the only chunk to gather in memory."""
+    n, width = len(counts), 2 * (window or _core.count.MAX_EXACT_BASKET)
+    most = int(np.minimum(counts, n / width).sum() * width) + n
+    room = plan.kept_cells(chunk.tokens.nbytes + 4 * min(len(chunk.tokens), plan.positions))
+    # Text has about a third of the most cells that it could have. If they won't fit, memory is a detour.
+    return min(room, plan.batch_cells) if window and most > 5 * room else min(room, most)

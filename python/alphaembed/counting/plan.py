@@ -68,7 +68,7 @@ class Plan:
     @property
     def tokenizer_bytes(self) -> int:
         """A table that grows is there three times over, for a moment."""
-        return min(self.budget // 6, self.run.threads << 28) + (self.run.threads << 17)
+        return min(self.budget // 8, self.run.threads << 28) + (self.run.threads << 17)
 
     @property
     def store_bytes(self) -> int:
@@ -81,8 +81,8 @@ class Plan:
 
     @property
     def chunk_tokens(self) -> int:
-        """Half the budget. Positions have 32 bits."""
-        return min(self.budget // 8, 1 << 31)
+        """They take 4/9 of the budget. Positions have 32 bits."""
+        return min(self.budget // 9, 1 << 31)
 
     @property
     def positions(self) -> int:

@@ -54,7 +54,7 @@ def _parse_window(text: str) -> int | None:
 def _parse_stop_words(text: str) -> str | list[str]:
     if text == "english":
         return text
-    lines = [line for line in read_text(Path(text)).split("\n") if not line.startswith("# ")]
+    lines = [line for line in read_text(Path(text).expanduser()).split("\n") if not line.startswith("# ")]
     # Alone on its line, a comma is a word.
     lists = (line.split() if len(line.strip()) < 2 else re.split(r"[\s,;]+", line) for line in lines)
     return [word[1:-1] if re.fullmatch(r'".+"', word) else word for words in lists for word in words if word]

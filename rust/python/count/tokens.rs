@@ -83,11 +83,7 @@ impl Tokenizer {
     /// Takes tokens of a document, and says how many ids wait for `take_given`.
     fn add_tokens(&mut self, tokens: &Bound<'_, PyAny>, ends_document: bool) -> PyResult<usize> {
         if let Ok(array) = tokens.cast_exact::<PyArray1<i64>>() {
-            for word in
-                array.try_readonly()?.as_array().iter().filter_map(|&value| words::from_integer(value.into()))
-            {
-                self.given.push(self.inner.add_token(&word)?);
-            }
+            self.inner.add_integers(array.try_readonly()?.as_slice()?, &mut self.given)?;
         } else {
             for token in tokens.try_iter()? {
                 let token = token?;
