@@ -44,10 +44,12 @@ def file(tmp_path):
         lines("{a}\t{b}\tN\t{s}\tNONE"),
         "\ufeffWord 1,Word 2,Human (mean),1,2\n" + lines("{a},{b},{s},3,4"),
         "# by me, 2020\n# a\tb\tc\n" + lines("{a}\t{b}\t{s}"),
-        "My ratings,,\nCollected in May, 2020\n\nWort,Anderes Wort,Wert\n" + lines("{a},{b},{s}"),
+        "My ratings,,\nCollected in May, 2020\n\nWord A,Word B,Rating\n" + lines("{a},{b},{s}"),
         "Word similarity ratings\nword1 word2 score\n" + lines("{a} {b} {s}"),
         "sep=;\n;kind;word1;word2;sd;similarity\n" + lines("{i};k{i};{a};{b};1;{s}"),
         '"word1" "word2" "score"\n' + lines('"{i}" "{a}" "{b}" {s}'),
+        "word1,word2,score,\n" + lines("{a},{b},{s},{i}"),
+        lines("{a}\xa0{b} {s}"),
         lines("{a}\t{b}\t{s}").encode("utf-16"),
         gzip.compress(lines("{a},{b},{s}").encode()),
     ],
@@ -57,6 +59,21 @@ def test_pairs_as_people_save_them(file, text):
     assert read(file(text, name)).pairs == read(file(text, name), "similarity").pairs == PAIRS
 
 
+def test_a_first_line_that_could_be_damaged_data_is_never_dropped_in_silence(file):
+    for text in ("Wort,Anderes Wort,Wert\n" + lines("{a},{b},{s}"), "gem jewel\n" + lines("{a} {b} {s}")):
+        with pytest.warns(UserWarning, match="line 1.*taken as a header"):
+            assert read(file(text)).pairs == PAIRS
+    members = file("Wort,Klasse\noak,tree\nelm,tree\nowl,bird\nhen,bird\n")
+    with pytest.warns(UserWarning, match="line 1.*taken as a header"):
+        assert (
+            read(members, "categories").members
+            == read(members, "categories", columns=["wort", "klasse"]).members
+        )
+    with pytest.raises(ValueError, match="line 2: there are 5 columns"):
+        read(file(": one\nNew York x y z\nw x y z\nw x y z\n"))
+
+
+@pytest.mark.filterwarnings("ignore:.*taken as a header")
 def test_an_ambiguous_score_lists_the_columns(file):
     path = file("x,y,Anna,Ben\n" + lines("{a},{b},1,{s}"))
     with pytest.raises(ValueError, match=r"which column holds the score.*3 'Anna', 4 'Ben'.*columns="):
@@ -70,6 +87,8 @@ def test_an_ambiguous_score_lists_the_columns(file):
         ("", "has no rows"),
         (lines("{a},{b},{s}") + "a,b,high\n", "line 5: the score 'high' is not a number"),
         ("a,b,NaN\n" + lines("{a},{b},{s}"), "line 1: the score 'NaN'"),
+        ("x,y,about 3.5\n" + lines("{a},{b},{s}"), "line 1: the score 'about 3.5'"),
+        ("x,y,#DIV/0!\n" + lines("{a},{b},{s}"), "line 1: the score '#DIV/0!'"),
         ("x,y,\n" + lines("{a},{b},{s}"), "line 1: column 3 is empty"),
         (lines("{a},{b},{s}") + "a,,1\n", "line 5: column 2 is empty"),
         (lines("{a}\t{b}\t{s}") + "a\t\t1\n", "line 5: column . is empty"),
@@ -241,6 +260,12 @@ def test_a_dropped_connection_says_how_to_pass_a_file(mirror):
     mirror.verify_request = lambda *_: False
     with pytest.raises(OSError, match=r"ConnectionError.*pass its path in place of 'google'"):
         read("google")
+
+
+def test_a_folder_wins_over_a_set_of_its_name(mirror, file, tmp_path, monkeypatch):
+    file("man king\nwoman queen\n", "bats/pairs.txt")
+    monkeypatch.chdir(tmp_path)
+    assert len(read("bats").questions) == 2 and not mirror.asked
 
 
 def test_an_unknown_name_lists_the_closest():

@@ -96,6 +96,10 @@ def test_only_the_stages_whose_inputs_changed_are_redone(corpus, finished, tmp_p
         return {re.match("[a-z]+", path.name)[0] for path, _ in after - before}
 
     assert redone(threads=1) == set()
+    (lost,) = (folder / "stages").glob("model-d8-epoch2-*")
+    weights = ae.load(lost).word_vectors
+    lost.unlink()
+    assert redone() == {"model"} and (ae.load(lost).word_vectors == weights).all()
     assert redone(alphas=[0]) == {"similarity"}
     assert redone(SETS | {"questions": inputs.questions(2)}) == {"epoch", "analogies"}
     assert redone(epochs=2) == {"similarity", "analogies"}

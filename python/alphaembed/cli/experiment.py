@@ -21,7 +21,7 @@ from .count import corpus_argument, memory_options
 @click.option(
     "--paper",
     is_flag=True,
-    help="Start from the paper's settings: no stop words, min count 1000 with <unk>, window 10, "
+    help="Start from the paper's settings: stop words out, min count 1000 with <unk>, window 10, "
     "dims 100,200,300 and 1000 epochs.",
 )
 @click.option(

@@ -39,9 +39,12 @@ def labelled_documents(
     else:
         documents = _from_file(source, columns, encoding)
     labels = len({document.label for document in documents})
-    if not documents or labels > max(2, len(documents) // 2):
+    name = source if isinstance(source, Path) else "the set"
+    if not documents:
+        raise ValueError(f"{name} has no documents")
+    if labels > max(2, len(documents) // 2):
         raise ValueError(
-            f"{source if isinstance(source, Path) else 'the set'} has {labels:,} labels for "
+            f"{name} has {labels:,} labels for "
             f"{len(documents):,} documents. Put the label first, or give columns= (--columns)"
         )
     return documents

@@ -4,6 +4,7 @@ import dataclasses
 import difflib
 import errno
 import os
+from collections import Counter
 from collections.abc import Iterable
 from itertools import permutations
 from pathlib import Path
@@ -15,7 +16,7 @@ from ..counting.settings import CountSettings
 from . import named
 from .labelled import files_under, labelled_documents
 from .sets import KINDS, AnalogySet, CategorySet, DocumentSet, EvaluationSet, Question, SimilaritySet
-from .tables import Columns, Table, number, read_table, table_of
+from .tables import Columns, Table, number, plain_name, read_table, table_of, warn_skipped
 
 Source = EvaluationSet | PathLike | Iterable[Any]
 
@@ -67,7 +68,7 @@ def read_evaluation_set(
 def _read(source: Any, kind: str | None, columns: Columns | None, encoding: str | None) -> EvaluationSet:
     if isinstance(source, EvaluationSet):
         return source
-    if isinstance(source, str) and _name(source) in named.registry() and not Path(source).is_file():
+    if isinstance(source, str) and _name(source) in named.registry() and not Path(source).exists():
         return _read_named(_name(source))
     if isinstance(source, str | os.PathLike):
         source = _existing(source)
@@ -90,7 +91,7 @@ def _read(source: Any, kind: str | None, columns: Columns | None, encoding: str 
         files = [file for file in files_under(source) if file.suffix != ".json"]
         return _read_analogy_folder(source, files, columns, encoding)
     else:
-        table = _table(source, kind, encoding)
+        table = _table(source, kind, columns, encoding)
     kind = kind or _kind_of(table, columns)
     if kind == "similarity":
         return SimilaritySet(name, _pairs(table, columns))
@@ -131,8 +132,9 @@ def _short_name(source: object) -> str:
     return name
 
 
-def _table(path: Path, kind: str | None, encoding: str | None) -> Table:
-    return read_table(path, encoding, _NAMES, 2 if kind in ("analogies", "categories") else 3)
+def _table(path: Path, kind: str | None, columns: Columns | None, encoding: str | None) -> Table:
+    names = _NAMES | {plain_name(column) for column in columns or () if isinstance(column, str)}
+    return read_table(path, encoding, names, 2 if kind in ("analogies", "categories") else 3)
 
 
 def _kind_of(table: Table, columns: Columns | None) -> str:
@@ -184,7 +186,7 @@ def _read_analogy_folder(
     questions = []
     for file in files:
         section = (file.parent.relative_to(folder) / _short_name(file)).as_posix()
-        found = _questions(_table(file, "analogies", encoding), columns)
+        found = _questions(_table(file, "analogies", columns, encoding), columns)
         questions += [question._replace(section=question.section or section) for question in found]
     return AnalogySet(_short_name(folder), questions)
 
@@ -238,9 +240,13 @@ def _members(table: Table, columns: Columns | None) -> list[tuple[str, str]]:
     elif len(word) == len(category) == 1:
         indices = word + category
     else:
-        indices = [0, 1] if table.width == 2 else table.columns(numeric=False)
+        indices = [0, 1] if table.width == 2 and "" not in table.header else table.columns(numeric=False)
         indices.sort(key=table.variety, reverse=True)
         if len(indices) != 2 or table.variety(indices[0]) == table.variety(indices[1]):
             table.refuse("it is not clear which columns hold the words and their categories", wanted)
     members = [table.cells(row, indices) for row in table.rows if row.cells[indices[0]]]
+    sizes = list(Counter(category for _, category in members).values())
+    if not table.header and columns is None and sizes[0] == 1 < min(sizes[1:], default=1):
+        warn_skipped(table.source, table.rows[0])
+        del members[0]
     return [(word, category) for word, category in members]

@@ -3,6 +3,7 @@
 import csv
 import re
 import unicodedata
+import warnings
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ Columns = Sequence[str | int]
 SEPARATORS = ("\t", ";", "|", ",")
 _SPACES = " "
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d{1,2})?")
+_MEANT_AS_NUMBER = re.compile(r"^[+\-−.,]?(\d|inf$)|\d[.,]\d|^#[A-Z/0]+[!?]$")
 _MISSING = {"", "na", "n/a", "nan", "null", "none", "-"}
 
 
@@ -122,15 +124,30 @@ def read_table(path: Path, encoding: str | None, names: Collection[str], width: 
     separator = _separator([line for _, line, _ in lines[:200]], width)
     rows = [Row(line_number, split(line, separator), section) for line_number, line, section in lines]
     usual = _usual_width(row.cells for row in rows)
-    start = next(i for i, row in enumerate(rows) if not _is_title(row.cells, usual, separator))
+    start = next(i for i, row in enumerate(rows) if row.section or not _is_title(row.cells, usual, separator))
     header: list[str] = []
     while start + 1 < len(rows) and _is_header(rows[start].cells, rows[start + 1 : start + 30], names):
         if header and not _has_names(rows[start].cells, names):
             break  # A title can pass for a header, but so can a first row with a mistake.
         header, start = rows[start].cells, start + 1
-    if header and len(header) == usual - 1 and rows[start].cells[0].isdigit():
-        header = ["", *header]  # R leaves the column of row names without a name.
+    above = rows[start - 1]
+    if above.line + 1 == rows[start].line and sum(plain_name(cell) in names for cell in above.cells) < 2:
+        warn_skipped(str(path), above)
+    if header and len(header) == usual - 1:
+        if lines[start - 1][1].rstrip('"').endswith(separator):
+            header = [*header, ""]
+        elif rows[start].cells[0].isdigit():
+            header = ["", *header]  # R leaves the column of row names without a name.
     return _even(str(path), header, rows[start:], len(header) or usual)
+
+
+def warn_skipped(source: str, row: Row) -> None:
+    """For a first line that has no names that we know, and so could also be data with a mistake."""
+    warnings.warn(
+        f"{source}, line {row.line}: {' '.join(row.cells)[:60]!r} is unlike the rows below it, and is taken "
+        "as a header or a title. Start it with # if it is one",
+        stacklevel=2,
+    )
 
 
 def table_of(items: Any) -> Table:
@@ -151,7 +168,7 @@ def table_of(items: Any) -> Table:
 def split(line: str, separator: str) -> list[str]:
     """The cells of a line, without the empty ones at its end."""
     if separator == _SPACES:
-        line = line.replace("\t", " ").strip()
+        line = re.sub("[\t\xa0]", " ", line).strip()
     try:
         cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True, strict=True))
     except csv.Error:  # a quotation mark that is part of the text
@@ -201,7 +218,7 @@ def _is_header(cells: list[str], below: list[Row], names: Collection[str]) -> bo
         if 2 * sum(index < len(row.cells) and number(row.cells[index]) is not None for row in below)
         > len(below)
     ]
-    if any(cells[i].lower() not in _MISSING and not re.match(r"[+\-−.,]?\d", cells[i]) for i in numeric):
+    if any(cells[i].lower() not in _MISSING and not _MEANT_AS_NUMBER.search(cells[i]) for i in numeric):
         return True
     if numeric and cells[0]:
         return all(plain_name(cell) in names for cell in cells)
