@@ -98,7 +98,9 @@ def test_the_same_numbers_as_gensim(tmp_path, ours, theirs):
 
 
 @pytest.mark.filterwarnings("ignore:Call to deprecated")
-def test_3cosmul_is_gensims():
+@pytest.mark.parametrize("batch_words", [3, 7, 60])
+def test_3cosmul_is_gensims(monkeypatch, batch_words):
+    monkeypatch.setattr("alphaembed.evaluation.analogies._BATCH_COSINES", batch_words * len(WORDS))
     vectors, questions = inputs.vectors(0.8), inputs.questions() + inputs.questions(2)
     peer = keyed(vectors)
     right = [peer.most_similar_cosmul([b, c], [a], topn=1)[0][0] == d for a, b, c, d in questions]

@@ -12,6 +12,7 @@ from .matching import Matcher, Rows
 from .sets import AnalogySet
 from .task import Outcomes, Score, Task
 
+_BATCH_COSINES = 1 << 24
 _EPSILON = np.float32(1e-6)
 """Keeps 3CosMul's denominator from zero. The value is gensim's."""
 
@@ -92,7 +93,7 @@ def _multiply(vectors: Embeddings, rows: Rows, excluded: list[list[int]], run: R
     unit = unit_rows(vectors.vectors)
     best = np.empty(len(rows), np.int64)
     with run.bar("analogies", len(rows), "questions") as advance:
-        for batch in _batches(rows, max(3, (1 << 24) // len(unit))):
+        for batch in _batches(rows, max(3, _BATCH_COSINES // len(unit))):
             words, index = np.unique(rows[batch], return_inverse=True)
             shifted: Float32 = unit[words] @ unit.T
             np.maximum(shifted / 2 + 0.5, 0, out=shifted)

@@ -72,7 +72,7 @@ def winners(held_out: dict[str, Any]) -> list[str]:
 def task_tables(found: dict[str, Any]) -> Iterator[Table]:
     """The tables of one model on one kind of set."""
     untuned = found["untuned"]
-    unit = f"{next(iter(untuned[STANDARD].values()))['measure']} × 100"
+    unit = f"Scores are {next(iter(untuned[STANDARD].values()))['measure']} × 100"
     if "held_out" in found:
         held_out = found["held_out"]
         rows = [
