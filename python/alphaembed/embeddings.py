@@ -1,7 +1,7 @@
 """Words with their vectors, and searches among them."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,9 +9,13 @@ from numpy.typing import ArrayLike, NDArray
 from . import _container
 from ._arrays import Float32, matrix, unit_rows
 from ._files import PathLike
+from ._linear import procrustes, transform
 from ._running import Run
-from ._settings import integer
-from .search import CosineIndex, Exclusions
+from ._settings import integer, number
+from .blend import contexts
+from .blend.spelling import from_spelling
+from .counting.sources import Corpus
+from .search import POPULARITY, CosineIndex, Exclusions
 from .vocabulary import Vocabulary, Word, plain_words
 
 
@@ -33,15 +37,22 @@ class Embeddings:
             self._vectors = self._vectors.copy()
         self._vectors.flags.writeable = False
         self.settings = settings or {}
+        self._context_map: Float32 | None = None
         self._index: CosineIndex | None = None
 
     @classmethod
     def _adopt(
-        cls, vocabulary: Vocabulary, vectors: Float32, settings: dict[str, Any] | None = None
+        cls,
+        vocabulary: Vocabulary,
+        vectors: Float32,
+        settings: dict[str, Any] | None = None,
+        context_map: Float32 | None = None,
     ) -> "Embeddings":
         """Takes an array that nothing else will change, without a copy."""
         vectors.flags.writeable = False
-        return cls(vocabulary, vectors, settings=settings)
+        embeddings = cls(vocabulary, vectors, settings=settings)
+        embeddings._context_map = context_map
+        return embeddings
 
     @property
     def words(self) -> list[Word]:
@@ -81,6 +92,7 @@ class Embeddings:
         k: int = 10,
         exclude: Exclusions | None = None,
         *,
+        popularity: float = 0,
         threads: int | None = None,
         progress: bool | None = None,
     ) -> tuple[NDArray[np.int64], Float32]:
@@ -88,14 +100,15 @@ class Embeddings:
 
         `exclude` holds rows to leave out: one collection per query, or one flat collection for all. Ties go
         to the lowest row. `k` is cut to the number of words, and a query left with fewer candidates than that
-        is padded with row −1 and score −inf.
+        is padded with row −1 and score −inf. `popularity` times a word's log count is added to its cosine.
         """
         k = min(integer(1)("k", k), len(self))
         queries = matrix("vectors", np.atleast_2d(vectors), columns=self.dim)
         run = Run(threads, progress)
-        if self._index is None:
-            self._index = CosineIndex(self._vectors, run)
-        rows, scores = self._index.search(queries, k, exclude, run)
+        index, popularity = self._index, number(-1e6, 1e6)("popularity", popularity)
+        if index is None or index.popularity != popularity:
+            index = self._index = CosineIndex(self._vectors, self.counts, popularity, run)
+        rows, scores = index.search(queries, k, exclude, run)
         return (rows[0], scores[0]) if np.ndim(vectors) == 1 else (rows, scores)
 
     def most_similar(self, word: Word, k: int = 10) -> list[tuple[Word, float]]:
@@ -114,6 +127,84 @@ class Embeddings:
         unit = unit_rows(np.stack([self[a], self[b]])).astype(np.float64)
         return float(np.clip(unit[0] @ unit[1], -1, 1))
 
+    def recommend(
+        self, basket: Iterable[Word], k: int = 10, *, popularity: float = POPULARITY
+    ) -> list[tuple[Word, float]]:
+        """The `k` other items that are `nearest` to the vector of `basket`. Unknown items are skipped."""
+        items = plain_words(basket)
+        rows = [row for item in items if (row := self.vocabulary.find(item)) is not None]
+        if not rows:
+            raise KeyError(f"none of the basket's {len(items)} items is in the vocabulary")
+        query = self.embed_documents([[self.words[row] for row in rows]], progress=False)[0]
+        return self._ranked(query, k, rows, 0 if self.counts is None else popularity)
+
+    def embed_documents(
+        self, corpus: Corpus, *, threads: int | None = None, progress: bool | None = None, **reading: Any
+    ) -> Float32:
+        """A unit vector for each document or basket of `corpus`, or zeros where it has no known word.
+
+        `reading` takes the keywords of `read_documents`.
+        """
+        return contexts.embed_documents(self, corpus, reading, Run(threads, progress))
+
+    def embed_contexts(
+        self,
+        corpus: Corpus,
+        words: Iterable[Word],
+        *,
+        threads: int | None = None,
+        progress: bool | None = None,
+        **reading: Any,
+    ) -> "Embeddings":
+        """Vectors in this space for `words`, known or not, as `corpus` uses them. A few sentences will do."""
+        found = contexts.embed_contexts(self, corpus, plain_words(words), reading, Run(threads, progress))
+        return Embeddings._adopt(*found, self.settings)
+
+    def embed_spelling(self, words: Iterable[Word]) -> "Embeddings":
+        """Vectors in this space for unseen `words`, from the words that are spelled like them."""
+        return Embeddings._adopt(
+            *from_spelling(plain_words(words), self.vocabulary, self._vectors, Run()), self.settings
+        )
+
+    def align(self, to: "Embeddings") -> "Embeddings":
+        """These vectors, rotated to lie as close as they can to those of the same words in `to`."""
+        if not isinstance(to, Embeddings) or to.dim != self.dim:
+            raise ValueError(f"to must be Embeddings of {self.dim} dimensions, not {to!r:.60}")
+        shared = [word for word in self if word in to.vocabulary.rows]
+        if len(shared) < self.dim:
+            raise ValueError(
+                f"a rotation needs at least {self.dim} shared words, and there are {len(shared)}"
+            )
+        rotation = procrustes(*(unit_rows(each.subset(shared).vectors) for each in (self, to)))
+        vectors = transform(self._vectors.copy(), rotation)
+        return Embeddings._adopt(
+            self.vocabulary, vectors, self.settings, contexts.rotated(self._context_map, rotation)
+        )
+
+    def embed(self, *_: Any, **__: Any) -> NoReturn:
+        """α-embeddings need a `GloveModel`. The error says how to get one."""
+        from .interop import one_matrix_error
+
+        raise one_matrix_error()
+
+    def export(self, path: PathLike, format: str | None = None, **options: Any) -> None:
+        """Writes another tool's format. `alphaembed.interop.export` describes the options."""
+        from .interop import export
+
+        export(self, path, format, **options)
+
+    def to_gensim(self) -> Any:
+        """The same words and vectors as gensim's `KeyedVectors`."""
+        from .interop import to_gensim
+
+        return to_gensim(self)
+
+    def plot(self, *arguments: Any, **options: Any) -> Any:
+        """Draws words in two dimensions. `alphaembed.plotting.plot` describes the arguments."""
+        from .plotting import plot
+
+        return plot(self, *arguments, **options)
+
     def subset(self, words: Iterable[Word]) -> "Embeddings":
         """These words alone, in the order given."""
         rows = list(dict.fromkeys(self.vocabulary.index(word) for word in plain_words(words)))
@@ -122,17 +213,23 @@ class Embeddings:
     def save(self, path: PathLike) -> None:
         _container.write(path, self._contents())
 
-    def _ranked(self, query: Float32, k: int, exclude: list[int]) -> list[tuple[Word, float]]:
-        rows, scores = self.nearest(query, k, exclude, progress=False)
+    def _ranked(
+        self, query: Float32, k: int, exclude: list[int], popularity: float = 0
+    ) -> list[tuple[Word, float]]:
+        rows, scores = self.nearest(query, k, exclude, popularity=popularity, progress=False)
         return [(self.words[row], float(score)) for row, score in zip(rows, scores, strict=True) if row >= 0]
 
     def _contents(self) -> _container.Contents:
-        return self.vocabulary._contents(self.KIND, {"vectors": self._vectors}, self.settings)
+        learned = {} if self._context_map is None else {"context_map": self._context_map}
+        return self.vocabulary._contents(self.KIND, {"vectors": self._vectors, **learned}, self.settings)
 
     @classmethod
     def _from_contents(cls, contents: _container.Contents) -> "Embeddings":
         vocabulary = Vocabulary._from_contents(contents)
-        return cls._adopt(vocabulary, contents.tensors["vectors"][:], contents.settings["made_with"])
+        tensors = {name: tensor[:] for name, tensor in contents.tensors.items()}
+        return cls._adopt(
+            vocabulary, tensors["vectors"], contents.settings["made_with"], tensors.get("context_map")
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self._from_contents, (self._contents(),)

@@ -12,6 +12,9 @@ from ._files import PathLike
 from ._running import Run
 from .alpha.settings import EmbedSettings
 from .alpha.variants import Variant
+from .blend.recipe import blend
+from .blend.settings import BlendSettings
+from .cooccurrences import Cooccurrences
 from .embeddings import Embeddings
 from .vocabulary import Vocabulary, Word
 
@@ -93,6 +96,36 @@ class GloveModel:
     ) -> Iterator[Embeddings]:
         """What `embed` gives for each of `alphas` in turn, with shared work and one α in memory."""
         return Variant(self, EmbedSettings(**settings), words, Run(threads, progress)).embed_each(alphas)
+
+    def embed_observed(
+        self,
+        counts: Cooccurrences,
+        alpha: float = 0,
+        *,
+        reference: str | ArrayLike | None = EmbedSettings.reference,
+        metric: str | float = EmbedSettings.metric,
+        normalize: bool = EmbedSettings.normalize,
+        words: Iterable[Word] | None = None,
+        threads: int | None = None,
+        progress: bool | None = None,
+    ) -> Embeddings:
+        """The α-embeddings, for α < 1, of the words' rows of `counts` in place of the model's p_w."""
+        settings = EmbedSettings(reference=reference, metric=metric, normalize=normalize)
+        return Variant(self, settings, words, Run(threads, progress)).embed_observed(counts, alpha)
+
+    def blend(
+        self,
+        counts: Cooccurrences,
+        *,
+        spelling: bool = BlendSettings.spelling,
+        threads: int | None = None,
+        progress: bool | None = None,
+    ) -> Embeddings:
+        """Our default vectors, from this model and the `counts` that it was trained on.
+
+        They blend U+V with a word's observed contexts and, in text that we tokenised, its `spelling`.
+        """
+        return blend(self, counts, BlendSettings(spelling=spelling), Run(threads, progress))
 
     def save(self, path: PathLike) -> None:
         _container.write(path, self._contents())

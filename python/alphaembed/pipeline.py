@@ -1,9 +1,12 @@
 """All three steps in one call."""
 
-import math
+from pathlib import Path
 from typing import Any
 
-from .alpha.settings import EmbedSettings
+from ._files import PathLike, check_output
+from ._settings import Settings
+from .alpha.settings import EmbedSettings, check_alpha
+from .blend.settings import X_MAX, BlendSettings, epochs_for
 from .counting import count_cooccurrences
 from .counting.settings import CountSettings
 from .counting.sources import Corpus
@@ -11,22 +14,75 @@ from .embeddings import Embeddings
 from .training import train_glove
 from .training.settings import TrainSettings
 
+_BOTH = ("memory", "scratch")
+
 
 def fit(
     corpus: Corpus,
     *,
-    alpha: float = -math.inf,
+    alpha: float | None = None,
+    save_counts: PathLike | None = None,
+    save_model: PathLike | None = None,
     threads: int | None = None,
     progress: bool | None = None,
     **settings: Any,
 ) -> Embeddings:
-    """Counts `corpus`, trains GloVe, and embeds the words."""
-    steps = [
-        {name: settings.pop(name) for name in step.names() if name in settings}
-        for step in (CountSettings, TrainSettings, EmbedSettings)
-    ]
+    """Counts `corpus`, trains GloVe, and returns a vector for each word.
+
+    `settings` are the keywords of `count_cooccurrences`, `train_glove` and the last step. By default that is
+    `GloveModel.blend`, and GloVe trains with x_max=10 for 8 epochs, or up to 50 on a small corpus. With
+    `alpha` it is `GloveModel.embed`, the paper's α-embedding, and GloVe keeps Stanford's defaults.
+
+    `save_counts` and `save_model` name files that keep the first two steps' results.
+    """
+    counting = _take(settings, CountSettings, "vocabulary", *_BOTH)
+    training = _take(settings, TrainSettings, "callback", "init", "checkpoint")
+    embedding = embedding_settings(alpha, settings)
     if settings:
         raise TypeError(f"fit has no setting {next(iter(settings))!r}")
-    counts = count_cooccurrences(corpus, **steps[0], threads=threads, progress=progress)
-    model = train_glove(counts, **steps[1], threads=threads, progress=progress)
-    return model.embed(alpha, **steps[2], threads=threads, progress=progress)
+    check_outputs(save_counts=save_counts, save_model=save_model)
+    running: dict[str, Any] = {"threads": threads, "progress": progress}
+
+    counts = count_cooccurrences(corpus, **counting, **running)
+    if save_counts is not None:
+        counts.save(save_counts)
+    if alpha is None:
+        training = {"x_max": X_MAX, "epochs": epochs_for(counts.nnz)} | training
+    model = train_glove(
+        counts, **training, **{name: counting[name] for name in _BOTH if name in counting}, **running
+    )
+    if save_model is not None:
+        model.save(save_model)
+    if alpha is None:
+        return model.blend(counts, **embedding, **running)
+    del counts
+    return model.embed(alpha, **embedding, **running)
+
+
+def embedding_settings(alpha: float | None, settings: dict[str, Any]) -> dict[str, Any]:
+    """Takes the last step's settings out of `settings`: the blend's, or with `alpha` the paper's."""
+    if alpha is not None:
+        check_alpha("alpha", alpha)
+    used, unused = (BlendSettings, EmbedSettings) if alpha is None else (EmbedSettings, BlendSettings)
+    for name in settings.keys() & unused.names():
+        raise ValueError(f"{name} applies only {'with' if alpha is None else 'without'} alpha")
+    return _take(settings, used)
+
+
+def check_outputs(**paths: PathLike | None) -> None:
+    """Each path that is given must be writable, and no two the same."""
+    taken: dict[Path, str] = {}
+    for name, path in paths.items():
+        if path is not None:
+            check_output(path)
+            if (other := taken.setdefault(Path(path).expanduser().resolve(), name)) != name:
+                raise ValueError(f"{other} and {name} must be different files")
+
+
+def _take(settings: dict[str, Any], step: type[Settings], *others: str) -> dict[str, Any]:
+    """Removes one step's settings, and checks them before any work starts."""
+    own = {name: settings.pop(name) for name in step.names() if name in settings}
+    checked = step(**own)
+    return {name: getattr(checked, name) for name in own} | {
+        name: settings.pop(name) for name in others if name in settings
+    }

@@ -13,14 +13,23 @@ from ._arrays import Float32, unit_rows
 from ._running import Run
 
 Exclusions = Iterable[int] | Iterable[Iterable[int]]
+POPULARITY = 0.1
+"""A cosine ignores how common an item is, which is much of what predicts a basket."""
 
 
 class CosineIndex:
     """An 8-bit copy of `vectors`, which filters the candidates. The vectors must not change afterwards."""
 
-    def __init__(self, vectors: Float32, run: Run) -> None:
-        self._vectors = vectors
-        self._index = _core.alpha.Index(run.runner, vectors, np.zeros(len(vectors)), cosine=True)
+    def __init__(
+        self, vectors: Float32, counts: NDArray[np.int64] | None, popularity: float, run: Run
+    ) -> None:
+        self._vectors, self.popularity = vectors, popularity
+        biases = np.zeros(len(vectors))
+        if popularity:
+            if counts is None:
+                raise ValueError("popularity needs the words' counts, and these vectors have none")
+            biases = popularity * np.log(np.maximum(counts, 1))
+        self._index = _core.alpha.Index(run.runner, vectors, biases, cosine=True)
 
     def search(
         self, queries: Float32, k: int, exclude: Exclusions | None, run: Run
@@ -30,7 +39,9 @@ class CosineIndex:
             rows, scores = self._index.search(
                 run.runner, self._vectors, unit_rows(queries), k, excluded, spans
             )
-        return rows, np.where(rows < 0, -np.inf, np.clip(scores, -1, 1)).astype(np.float32)
+        if not self.popularity:
+            np.clip(scores, -1, 1, out=scores, where=rows >= 0)
+        return rows, scores.astype(np.float32)
 
     def _exclusions(self, exclude: Any, queries: int) -> tuple[NDArray[np.int64], list[tuple[int, int]]]:
         """Sorted runs of rows, and the run of each query."""

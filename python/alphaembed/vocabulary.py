@@ -43,12 +43,14 @@ class Vocabulary:
         """Each word's row, by its exact spelling."""
         return dict(zip(self.words, range(len(self.words)), strict=True))
 
+    def spelling_of(self, word: Word) -> Word:
+        """`word` as it is if that is known, and otherwise folded as the corpus was."""
+        if word in self.rows or self.text is None or not isinstance(word, str):
+            return word
+        return self.text.fold(word)
+
     def find(self, word: Word) -> int | None:
-        """The row of `word` as it is spelled or, failing that, folded as the corpus was."""
-        row = self.rows.get(word)
-        if row is None and self.text is not None and isinstance(word, str):
-            return self.rows.get(self.text.fold(word))
-        return row
+        return self.rows.get(self.spelling_of(word))
 
     def index(self, word: Word) -> int:
         """Like `find`, but an unknown word raises `KeyError`, with the closest spellings."""

@@ -138,7 +138,7 @@ fn attend_rows<S: Simd, const V: usize>(
         let softmax = Softmax::<S, V>::new(simd, &[beta], values.width);
         panels.push((transposed::<S, V>(simd, queries, contexts.dim), softmax));
     }
-    let mut logits = vec![splat::<S, V>(simd, 0.0); TILE];
+    let mut logits = [splat::<S, V>(simd, 0.0); TILE];
     for (first, masses) in (0..).step_by(TILE).zip(contexts.masses.chunks(TILE)) {
         job.check()?;
         // The values are read by columns, which the hardware doesn't foresee.

@@ -60,7 +60,7 @@ fn sweep_rows<S: Simd, const V: usize>(
     let (lanes, width) = (V * S::f32s::LEN, contexts.values.width);
     let steepest = betas.iter().fold(0.0, |top, beta| beta.abs().max(top));
     let mut nodes = Table::zeros(TILE, width.next_multiple_of(lanes))?;
-    let mut node_logits = vec![splat::<S, V>(simd, 0.0); TILE];
+    let mut node_logits = [splat::<S, V>(simd, 0.0); TILE];
     let mut sorted = Vec::new();
 
     let logits = all_logits::<S, V>(simd, queries, contexts, job)?;
@@ -111,7 +111,7 @@ fn all_logits<S: Simd, const V: usize>(
 ) -> Result<Vec<f32>> {
     let (lanes, n) = (V * S::f32s::LEN, contexts.len());
     let mut all = vec![0.0; queries.len() / contexts.dim * n];
-    let mut tile = vec![splat::<S, V>(simd, 0.0); TILE];
+    let mut tile = [splat::<S, V>(simd, 0.0); TILE];
     for (queries, rows) in queries.chunks(lanes * contexts.dim).zip(all.chunks_mut(lanes * n)) {
         let queries = transposed::<S, V>(simd, queries, contexts.dim);
         for first in (0..n).step_by(TILE) {

@@ -1,6 +1,8 @@
 """α-embeddings of any distributions over the dictionary, such as a word's observed contexts."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -50,19 +52,20 @@ def embed_distributions(
                 raise ValueError("p must be finite, and never negative")
             part.sum_duplicates()
             part.eliminate_zeros()
-            w[rows] = embed_rows(space, rows.start, part, check_alpha("alpha", alpha), normalize, run)
+            name = partial(_row_name, rows.start)
+            w[rows] = embed_rows(space, part, name, check_alpha("alpha", alpha), normalize, run)
     return w
 
 
 def embed_rows(
-    space: TangentSpace, first: int, rows: Any, alpha: float, normalize: bool, run: Run
+    space: TangentSpace, rows: Any, name: Callable[[int], str], alpha: float, normalize: bool, run: Run
 ) -> Float32:
-    """Embeds CSR `rows` of positive values. Errors number them from `first`."""
+    """Embeds CSR `rows` of positive values. Errors call a row by its `name`."""
     beta, cells = (1 - alpha) / 2, np.diff(rows.indptr)
     if not cells.all():
-        raise ValueError(f"row {first + cells.argmin()} of p is all zero, so it is no distribution")
+        raise ValueError(f"{name(int(cells.argmin()))} is all zero, so it is no distribution")
     if beta <= 0 and cells.min() < space.n:
-        raise ValueError(f"row {first + cells.argmin()} of p has a zero, which only α < 1 allows")
+        raise ValueError(f"{name(int(cells.argmin()))} has a zero, which only α < 1 allows")
     csr = (
         rows.indptr.astype(np.int64),
         np.asarray(rows.indices, np.int32),
@@ -71,3 +74,7 @@ def embed_rows(
     held = beta if math.isinf(beta) else max(-MAX_BETA, min(beta, MAX_BETA))
     sums, log_scales = _core.alpha.embed_distributions(run.runner, csr, space.log_q, held, space.values)
     return space.finish(sums, log_scales, flag("normalize", normalize))
+
+
+def _row_name(first: int, row: int) -> str:
+    return f"row {first + row} of p"

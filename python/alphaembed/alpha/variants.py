@@ -10,11 +10,14 @@ from .._arrays import Float32, Float64
 from .._container import checksum
 from .._disk import DiskArray
 from .._running import Run
+from .._selection import places_in, rows_of
+from ..cooccurrences import Cooccurrences
 from ..embeddings import Embeddings
 from ..vocabulary import Word, plain_words
 from .dense import log_model_unigram
 from .embedder import Embedder
 from .settings import EmbedSettings, check_alpha
+from .sparse import embed_rows
 from .tangent import TangentSpace, log_reference
 
 if TYPE_CHECKING:
@@ -36,7 +39,7 @@ class Variant:
         if words is not None:
             rows = list(dict.fromkeys(map(model.vocabulary.index, plain_words(words))))
             self.vocabulary = model.vocabulary.take(rows)
-        self.rows = rows
+        self._rows = rows
         self._biased = (
             model.settings.get("context_bias", False)
             if settings.context_bias is None
@@ -48,13 +51,25 @@ class Variant:
 
     def embed_each(self, alphas: Iterable[float]) -> Iterator[Embeddings]:
         alphas = [check_alpha("alpha", alpha) for alpha in alphas]
-        u = self._model.word_vectors[self.rows]
+        u = self._model.word_vectors[self._rows]
         if self._settings.query == "u+v":
-            u = u + self._model.context_vectors[self.rows]
+            u = u + self._model.context_vectors[self._rows]
         size = max(1, SWEEP_BYTES // max(1, u.nbytes))
         for group in (alphas[start : start + size] for start in range(0, len(alphas), size)):
             for alpha, vectors in zip(group, self._embed_group(u, group), strict=True):
                 yield self.embeddings(alpha, vectors)
+
+    def embed_observed(self, counts: Cooccurrences, alpha: float) -> Embeddings:
+        alpha, run = check_alpha("alpha", alpha), self._embedder.run
+        places = places_in(counts, self._model.vocabulary)
+        vectors = np.empty((len(self.vocabulary), self.space.dim), np.float32)
+        with run.bar("embedding", counts.nnz, " cells"):
+            for positions, rows in rows_of(counts, places[self._rows], places):
+                names = [f"the row of {self.vocabulary.words[position]!r}" for position in positions]
+                vectors[positions] = embed_rows(
+                    self.space, rows, names.__getitem__, alpha, self._settings.normalize, run
+                )
+        return self.embeddings(alpha, vectors, query="observed")
 
     def embeddings(self, alpha: float, vectors: Float32, **more: Any) -> Embeddings:
         made = {"alpha": alpha if math.isfinite(alpha) else str(alpha), **self._settings.to_dict(), **more}

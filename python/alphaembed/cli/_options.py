@@ -9,6 +9,9 @@ import click
 
 from .._files import check_output
 from .._settings import Settings
+from ..embeddings import Embeddings
+from ..interop import one_matrix_error
+from ..model import GloveModel
 from ..store import Saved, load
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -75,6 +78,8 @@ def print_json(result: Any) -> None:
 def load_as(kind: type[K], path: str) -> K:
     loaded = load(path, mmap=True)
     if not isinstance(loaded, kind):
+        if (kind, type(loaded)) == (GloveModel, Embeddings):
+            raise one_matrix_error()
         maker = {"counts": "count", "model": "train", "embeddings": "fit or embed"}[kind.KIND]
         raise ValueError(f"{path} holds {loaded.KIND}, but this command needs the output of {maker}")
     return loaded

@@ -1,0 +1,71 @@
+"""The recipe of the default vectors. docs/which-vectors.md says why each step is there."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._arrays import Float32, Float64, blocks, unit_rows
+from .._linear import gram, mean_row, procrustes, table_of, transform
+from .._running import Run
+from .._selection import places_in, rows_of
+from ..cooccurrences import Cooccurrences
+from ..embeddings import Embeddings
+from .contexts import learn_context_map
+from .observed import context_weights, root_sums
+from .settings import BlendSettings
+from .spelling import add_spelling
+
+if TYPE_CHECKING:
+    from ..model import GloveModel
+
+WHITENING = -0.42
+"""The power of the covariance. −½ would whiten fully."""
+WORDS_PER_DIRECTION = 10
+"""Whitening as many directions as there are words would make all the words orthogonal."""
+GLOVE_SHARE = 0.7
+
+
+def blend(model: "GloveModel", counts: Cooccurrences, settings: BlendSettings, run: Run) -> Embeddings:
+    vocabulary, places = model.vocabulary, places_in(counts, model.vocabulary)
+    vectors = _whitened(_observed(model, counts, places, run))
+
+    glove = model.word_vectors + model.context_vectors
+    transform(vectors, procrustes(vectors, unit_rows(glove, glove)))
+    for rows in blocks(*vectors.shape):
+        vectors[rows] = unit_rows(vectors[rows] + np.float32(GLOVE_SHARE) * glove[rows])
+    del glove
+
+    spelled = settings.spelling and vocabulary.text is not None
+    if spelled:
+        add_spelling(vocabulary.words, vectors, run)
+        unit_rows(vectors, vectors)
+    made = model.settings | {"blend": {"spelling": spelled}}
+    return Embeddings._adopt(
+        vocabulary, vectors, made, learn_context_map(vocabulary, vectors, counts, places, run)
+    )
+
+
+def _observed(model: "GloveModel", counts: Cooccurrences, places: NDArray[np.intp], run: Run) -> Float32:
+    weights = context_weights(model.vocabulary, model.frequencies)
+    statistics = model.context_vectors - mean_row(model.context_vectors)
+    table = table_of(unit_rows(statistics, statistics), weights)
+    del statistics
+    with run.bar("blending", counts.nnz, " cells"):
+        sums = root_sums(rows_of(counts, places, places), table, model.word_vectors.shape, run)
+    # A row's length is its say in the whitening. Unscaled, the frequent words would have it all.
+    sums *= (weights**ROW_POWER).astype(np.float32)[:, None]
+    sums /= max(float(sums.max()), -float(sums.min())) or 1
+    return sums
+
+
+ROW_POWER = 1.7
+
+
+def _whitened(observed: Float32) -> Float32:
+    values, directions = np.linalg.eigh(gram(observed, observed))
+    floor = max(values[-min(len(values), max(2, len(observed) // WORDS_PER_DIRECTION))], 1e-6 * values[-1])
+    gains: Float64 = (np.maximum(values, floor) / floor) ** WHITENING if floor > 0 else np.ones_like(values)
+    unit_rows(transform(observed, (directions * gains) @ directions.T), observed)
+    observed -= mean_row(observed) * observed.any(axis=1, keepdims=True)
+    return unit_rows(observed, observed)

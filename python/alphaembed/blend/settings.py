@@ -1,0 +1,19 @@
+"""The settings of the blend, and how GloVe is trained for it."""
+
+from dataclasses import dataclass
+
+from .._settings import Settings, flag, setting
+
+X_MAX = 10.0
+EPOCHS = (8, 50)
+_UPDATES = 200_000_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class BlendSettings(Settings):
+    spelling: bool = setting(True, flag, "Let words that agree in spelling and meaning inform each other.")
+
+
+def epochs_for(cells: int) -> int:
+    """A large corpus needs few passes. A small one needs more, and they cost little."""
+    return min(max(EPOCHS[0], _UPDATES // max(1, cells)), EPOCHS[1])

@@ -1,0 +1,48 @@
+from contextlib import nullcontext
+from typing import Any
+
+import click
+
+from ..alpha.settings import EmbedSettings
+from ..blend.settings import BlendSettings
+from ..counting.settings import CountSettings
+from ..counting.sources import Corpus
+from ..pipeline import check_outputs, fit
+from ..training.checkpoint import AutoCheckpoint
+from ..training.settings import TrainSettings
+from ._options import given, output_option, run_options, settings_options
+from .count import corpus_argument, memory_options, vocabulary_option
+from .embed import alpha_option
+
+
+@click.command("fit")
+@corpus_argument
+@output_option("Where to save the vectors.")
+@settings_options(CountSettings, TrainSettings, BlendSettings, skip=("epochs", "x_max"))
+@click.option(
+    "--epochs", type=int, help="Passes over the counts.  [default: 8 to 50 by size; 25 with --alpha]"
+)
+@click.option("--x-max", type=float, help="The count that has full weight.  [default: 10; 100 with --alpha]")
+@alpha_option
+@settings_options(EmbedSettings)
+@vocabulary_option
+@output_option("Also save the counts.", "--save-counts", required=False)
+@output_option("Also save the model.", "--save-model", required=False)
+@output_option(
+    "Keeps training's state.  [default: a temporary one beside the output]", "--checkpoint", required=False
+)
+@memory_options
+@run_options
+def command(corpus: Corpus, output: str, checkpoint: str | None, **options: Any) -> None:
+    """Count, train and embed in one go.
+
+    CORPUS is files, folders or globs, compressed or not, or - for standard input.
+    """
+    check_outputs(
+        output=output,
+        checkpoint=checkpoint,
+        save_counts=options["save_counts"],
+        save_model=options["save_model"],
+    )
+    with AutoCheckpoint(output) if checkpoint is None else nullcontext(checkpoint) as target:
+        fit(corpus, checkpoint=target, **given(options)).save(output)
