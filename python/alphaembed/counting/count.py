@@ -12,6 +12,7 @@ from .chunks import chunks_of
 from .id_corpus import IdCorpus
 from .inspection import inspected, warn
 from .plan import Plan, Store
+from .resolving import resolve
 from .settings import CountSettings
 from .sources import Corpus, Source
 from .tokens import Ids, Piece, piece_of_ids, tokenize
@@ -33,6 +34,12 @@ def count_cooccurrences(
     vocabulary: Iterable[Word] | None = None,
     documents: str = CountSettings.documents,
     encoding: str | None = CountSettings.encoding,
+    format: str = CountSettings.format,
+    field: str | None = CountSettings.field,
+    group: str | None = CountSettings.group,
+    item: str | None = CountSettings.item,
+    time: str | None = CountSettings.time,
+    gap: float | str | None = CountSettings.gap,
     memory: int | str | None = None,
     scratch: PathLike | None = None,
     threads: int | None = None,
@@ -57,6 +64,10 @@ def count_cooccurrences(
         vocabulary: The words to count, in the rows' order, in place of `min_count` and `max_vocab`.
         documents: What a document is in a file: each "line", each "paragraph" or the whole "file".
         encoding: The files' encoding. By default UTF-8, or what a byte order mark says.
+        format: What the files hold: "text", "wikipedia", "jsonl", "csv", or a row of items on each line, as
+            "baskets" or as "sequences". By default, what their names and first bytes show.
+        field: The field of JSON Lines, or the column of CSV, that holds the text.
+        group, item, time, gap: With these, `corpus` is a table of events, as for `events`.
         memory: A budget such as "2GB". What doesn't fit goes to disk. By default, a share of what is free.
         scratch: The folder for that. By default, the system's temporary folder.
         threads: By default, the CPUs that this process may use.
@@ -66,6 +77,7 @@ def count_cooccurrences(
     settings = CountSettings(**{name: arguments[name] for name in CountSettings.names()})
     plan = Plan.make(Run(threads, progress), memory, scratch)
     given = None if vocabulary is None else _given_vocabulary(vocabulary, plan)
+    corpus, settings = resolve(corpus, settings, plan.run)
 
     pieces = _read(corpus, settings, plan)
     choice = choose_words(pieces, settings, plan, given)

@@ -65,7 +65,7 @@ def read_utf8(
     `advance` is told of the bytes that are read from the file itself.
     """
     old_mac = None
-    for part in _decode(_read_bytes(file, size, advance), encoding, name_of(file)):
+    for part in _decode(read_bytes(file, size, advance), encoding, name_of(file)):
         if old_mac is None:
             part = part.removeprefix(codecs.BOM_UTF8)
             old_mac = b"\n" not in part and part.find(b"\r", 0, -1) >= 0
@@ -76,7 +76,7 @@ def read_text(file: File, encoding: str | None = None) -> str:
     return b"".join(read_utf8(file, encoding)).decode()
 
 
-def _read_bytes(file: File, size: int, advance: Advance | None) -> Iterator[bytes]:
+def read_bytes(file: File, size: int, advance: Advance | None) -> Iterator[bytes]:
     with nullcontext(sys.stdin.buffer) if file is None else file.open("rb") as stream:
 
         def read(size: int) -> bytes:

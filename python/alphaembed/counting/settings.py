@@ -13,6 +13,9 @@ from .files import read_text
 from .stop_words import ENGLISH
 
 MAX_WINDOW = 10_000
+FORMATS = ("text", "wikipedia", "jsonl", "csv", "baskets", "sequences")
+READING = ("documents", "encoding", "format", "field", "group", "item", "time", "gap")
+"""The settings that say how a corpus's files are read, rather than how its documents are counted."""
 _WEIGHTINGS = ("harmonic", "flat", "linear")
 _WEIGHT_RANGE = 1e9
 """The largest weight over the smallest that is not zero. Fixed-point sums can't hold a wider range."""
@@ -45,6 +48,16 @@ def _encoding(name: str, value: Any) -> str:
     except (LookupError, TypeError, ValueError):
         raise ValueError(f'{name} must name a text encoding, such as "latin-1", not {value!r}') from None
     return str(value)
+
+
+def _name(name: str, value: Any) -> str:
+    if not isinstance(value, str):
+        raise ValueError(f"{name} must be the name of a column or field, not {value!r:.60}")
+    return value
+
+
+def _gap(name: str, value: Any) -> float | str:
+    return value if isinstance(value, str) else float(number(0)(name, value))
 
 
 def _parse_window(text: str) -> int | None:
@@ -91,6 +104,18 @@ class CountSettings(TextSettings):
         "line", choice("line", "paragraph", "file"), "What a document is in a file: line, paragraph or file."
     )
     encoding: str | None = setting(None, optional(_encoding), "The files' encoding.  [default: UTF-8]")
+    format: str = setting(
+        "auto", choice("auto", *FORMATS), f"What the files hold: {', '.join(FORMATS[:-1])} or {FORMATS[-1]}."
+    )
+    field: str | None = setting(None, optional(_name), "The text's field in JSON Lines, or column in CSV.")
+    group: str | None = setting(None, optional(_name), "In a table of events, the column of users or orders.")
+    item: str | None = setting(None, optional(_name), "In a table of events, the column of items.")
+    time: str | None = setting(
+        None, optional(_name), "The column that orders events. Without it, each group is a basket."
+    )
+    gap: float | str | None = setting(
+        None, optional(_gap), "A longer pause starts a new visit: a number in time's unit, or such as 30min."
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from .._core import formats
 from .._files import PathLike
-from ..counting.files import File, _read_bytes, name_of, read_text
+from ..counting.files import File, name_of, read_bytes, read_text
 from ..counting.settings import CountSettings
 
 CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
@@ -37,7 +37,7 @@ def named(path: PathLike) -> Iterator[None]:
 def _blocks(file: File) -> Generator[bytes]:
     from concurrent.futures import ThreadPoolExecutor
 
-    source = _read_bytes(file, _BLOCK_BYTES, None)
+    source = read_bytes(file, _BLOCK_BYTES, None)
     yield next(source, b"")
     with closing(source), ThreadPoolExecutor(1) as reader:  # type: ignore[type-var]
         ahead = reader.submit(next, source, b"")
