@@ -76,6 +76,15 @@ class Cooccurrences:
         """All of X, in runs of rows with at most `max_cells` cells, or of one longer row."""
         return (self.rows(start, stop) for start, stop in ranges(self.indptr, max_cells))
 
+    def marginals(self) -> NDArray[np.float64]:
+        """Each word's row sum plus its column sum."""
+        n = len(self.vocabulary)
+        sums = np.zeros(n)
+        for rows in self.chunks():
+            owners = np.repeat(np.arange(rows.start, rows.stop), np.diff(rows.indptr))
+            sums += np.bincount(owners, rows.data, n) + np.bincount(rows.indices, rows.data, n)
+        return sums
+
     def to_scipy(self) -> Any:
         from scipy.sparse import csr_array
 

@@ -19,11 +19,13 @@ from .spelling import add_spelling
 if TYPE_CHECKING:
     from ..model import GloveModel
 
+ROW_POWER = 1.7
+"""Of a word's context weight. It scales the word's row, and so its say in the whitening."""
 WHITENING = -0.42
 """The power of the covariance. −½ would whiten fully."""
 WORDS_PER_DIRECTION = 10
 """Whitening as many directions as there are words would make all the words orthogonal."""
-GLOVE_SHARE = 0.7
+GLOVE_SHARE = 0.6
 
 
 def blend(model: "GloveModel", counts: Cooccurrences, settings: BlendSettings, run: Run) -> Embeddings:
@@ -53,13 +55,9 @@ def _observed(model: "GloveModel", counts: Cooccurrences, places: NDArray[np.int
     del statistics
     with run.bar("blending", counts.nnz, " cells"):
         sums = root_sums(rows_of(counts, places, places), table, model.word_vectors.shape, run)
-    # A row's length is its say in the whitening. Unscaled, the frequent words would have it all.
     sums *= (weights**ROW_POWER).astype(np.float32)[:, None]
     sums /= max(float(sums.max()), -float(sums.min())) or 1
     return sums
-
-
-ROW_POWER = 1.7
 
 
 def _whitened(observed: Float32) -> Float32:

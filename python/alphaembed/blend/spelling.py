@@ -19,8 +19,8 @@ LENGTHS = (4, 5, 6)
 MAX_LETTERS = 40
 PRIOR = 3
 """An n-gram's mean vector is shrunk as if this many more words had it, with no meaning."""
-STRENGTH = 1.3
-AGREEMENT = (1.5, 3.5)
+STRENGTH = 1.15
+AGREEMENT = (1.5, 3.0)
 """An n-gram counts from nothing to fully as a word's cosine with its other words rises over this range, in
 standard deviations of the cosine of unrelated words."""
 

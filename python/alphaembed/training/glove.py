@@ -140,7 +140,8 @@ class _Training:
     def model(self) -> GloveModel:
         self.objective.check_size(self.parameters.largest())
         (u, b), (v, c) = (self.parameters.get(side, self.kept) for side in (0, 1))
-        return GloveModel(self.vocabulary, u, v, b, c, self._losses(), self._made_with())
+        frequencies = None if self.vocabulary.counts is not None else self.counts.marginals()[self.kept]
+        return GloveModel(self.vocabulary, u, v, b, c, self._losses(), self._made_with(), frequencies)
 
     def _epoch(self, epoch: int) -> float:
         blocks, costs = self.tiles.blocks, []

@@ -35,7 +35,7 @@ class _Snapshot(GloveModel):
             vars(self).pop("_copy", None)
 
     def __getattr__(self, name: str) -> Any:
-        if name.endswith(("_vectors", "_biases")):
+        if not name.startswith("__") and name != "_copy":
             self.detach()
         return object.__getattribute__(self, name)
 
