@@ -9,8 +9,8 @@ import alphaembed as ae
 from alphaembed.geometry import fisher_matrix, fisher_power
 
 from ._bench import Bench, best_of, report
+from ._quality import SIMILARITY_SETS, similarity_set
 
-SETS = ("WS-353-ALL", "MEN-TR-3k", "SIMLEX-999", "RW-STANFORD", "MTurk-771", "SCWS")
 ALPHAS = np.linspace(-30, 10, 181)
 NUMPY_EVERY = 30
 """NumPy's 181 passes would take a quarter of an hour, so every 30th is timed, and the time is scaled."""
@@ -43,7 +43,7 @@ def analogies(bench: Bench, vectors: ae.Embeddings) -> None:
 
 def sweep(bench: Bench, model: ae.GloveModel) -> None:
     """E-ud-U+V-F on the six similarity sets."""
-    sets = [ae.read_evaluation_set(bench.data / f"similarity/EN-{name}.txt") for name in SETS]
+    sets = [ae.read_evaluation_set(similarity_set(bench, name)) for name in SIMILARITY_SETS]
     found = []
     (seconds,) = best_of(
         2, lambda: found.append(ae.sweep(model, sets, ALPHAS, threads=bench.threads).scores[0])

@@ -4,6 +4,7 @@ from ..experiment.running import run_experiment
 from ..plotting import plot_neighbors
 from .baselines import all_but_the_top, baseline
 from .comparison import Comparison, compare_embeddings
+from .items import Recall, evaluate_items
 from .named import named_sets
 from .reading import read_evaluation_set
 from .scoring import (
@@ -19,6 +20,7 @@ from .task import Score
 
 __all__ = [
     "Comparison",
+    "Recall",
     "Score",
     "Selection",
     "Sweep",
@@ -29,6 +31,7 @@ __all__ = [
     "evaluate_analogies",
     "evaluate_categories",
     "evaluate_documents",
+    "evaluate_items",
     "evaluate_similarity",
     "named_sets",
     "plot_neighbors",
