@@ -1,0 +1,82 @@
+"""The main job from the command line."""
+
+import json
+
+import numpy as np
+import pytest
+
+import alphaembed as ae
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch, prose):
+    (tmp_path / "corpus.txt").write_text("\n".join(prose[:3000]), encoding="utf-8")
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def test_fit_then_query(cli, folder):
+    assert cli("fit", "corpus.txt", "-o", "v", "--dim", 16, "--epochs", 3) == (0, "", "")
+    vectors = ae.fit("corpus.txt", dim=16, epochs=3)
+    assert sorted(path.name for path in folder.iterdir()) == ["corpus.txt", "v"]
+    assert np.array_equal(ae.load("v").vectors, vectors.vectors)
+
+    found = json.loads(cli("similar", "v", "File", "-k", 3, "--json")[1])
+    assert [(each["word"], each["cosine"]) for each in found] == vectors.most_similar("file", 3)
+    answer, cosine = vectors.analogy("file", "files", "name")[0]
+    assert cli("analogy", "v", "file", "files", "name")[1] == f"{answer}\t{cosine:.4f}\n"
+    facts = json.loads(cli("info", "v", "--json")[1])
+    assert (facts["kind"], facts["words"], facts["settings"]["train"]["epochs"]) == ("embeddings", len(vectors), 3)
+
+
+def test_step_by_step(cli, folder):
+    cli("count", "corpus.txt", "-o", "c")
+    cli("train", "c", "-o", "m", "--dim", 8, "--epochs", 2)
+    model = ae.load("m")
+    for options, expected in (
+        (["--counts", "c", "--no-spelling"], model.blend(ae.load("c"), spelling=False)),
+        (["--alpha", "-inf", "--k", 2], model.embed(-np.inf, k=2)),
+        (["--alpha", -4, "--metric", "-0.5", "--context-bias"], model.embed(-4, metric=-0.5, context_bias=True)),
+    ):
+        assert cli("embed", "m", "-o", "v", *options) == (0, "", "")
+        assert np.array_equal(ae.load("v").vectors, expected.vectors)
+    assert f"cells: {ae.load('c').nnz}\n" in cli("info", "c")[1]
+
+
+def test_integer_items_can_be_typed(cli, folder):
+    ae.Embeddings([10, -2], [[1, 0], [1, 1]]).save("v")
+    assert cli("similar", "v", 10)[1] == "-2\t0.7071\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("fit missing.txt -o out", "missing.txt"),
+        ("fit corpus.txt -o nowhere/out", "folder doesn't exist"),
+        ("fit corpus.txt -o out --dim 0", "dim must be"),
+        ("fit corpus.txt -o out --save-model out", "different files"),
+        ("fit corpus.txt -o corpus.txt", "overwrite"),
+        ("count corpus.txt -o corpus.txt", "overwrite"),
+        ("embed v -o out --alpha 0", "both"),
+        ("embed m -o out", "--counts"),
+        ("embed m -o m --alpha 0", "overwrite"),
+        ("similar v rivr", "closest: 'river'"),
+        ("similar m river", "fit or embed"),
+        ("info corpus.txt", "not an alphaembed file"),
+        ("frobnicate", "No such command"),
+    ],
+)
+def test_a_mistake_is_one_line(cli, folder, arguments, message):
+    ae.Embeddings(["river"], [[1]]).save("v")
+    ae.GloveModel(["river"], [[1]], [[1]]).save("m")
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    status, out, error = cli(*arguments.split())
+    assert (bool(status), out, error.count("\n")) == (True, "", 1)
+    assert message in error
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_demo(cli):
+    status, out, _ = cli("demo")
+    assert status == 0
+    assert "files" in out.split("\nfile\n")[1].split("\n\n")[0].split()
