@@ -5,11 +5,12 @@ import string
 
 import numpy as np
 import pytest
-from accuracy import unit
 
 import alphaembed as ae
+from accuracy import unit
 from alphaembed._running import Run
 from alphaembed.blend import spelling
+from alphaembed.evaluation.items import hold_out
 
 TOPICS, SIZE = 40, 12
 RNG = np.random.default_rng(0)
@@ -20,7 +21,10 @@ WORDS = WORDS.reshape(TOPICS, SIZE)
 def documents(topics=WORDS, count=4000, seed=1):
     """Ten words of one topic, and two of any."""
     rng = np.random.default_rng(seed)
-    return [[*rng.choice(topics[rng.integers(len(topics))], 10), *rng.choice(topics.ravel(), 2)] for _ in range(count)]
+    return [
+        [*rng.choice(topics[rng.integers(len(topics))], 10), *rng.choice(topics.ravel(), 2)]
+        for _ in range(count)
+    ]
 
 
 def text(topics=WORDS, **options):
@@ -52,12 +56,16 @@ def test_the_smallest_corpora_give_finite_vectors(corpus, symmetric):
     assert np.isfinite(ae.fit(corpus, min_count=1, symmetric=symmetric).vectors).all()
 
 
-@pytest.mark.parametrize("name", ["sku{number:05}", "{number:08}", "order_{letters}", "productcode{letters}", "{long}"])
+@pytest.mark.parametrize(
+    "name", ["sku{number:05}", "{number:08}", "order_{letters}", "productcode{letters}", "{long}"]
+)
 def test_look_alikes_with_unrelated_contexts_stay_apart(name):
     topics = WORDS.copy()
     for number in range(TOPICS):
         letters = string.ascii_lowercase[number // 26] + string.ascii_lowercase[number % 26]
-        topics[number, 0] = name.format(number=number, letters=letters, long=WORDS[number // 2 * 2, 0] + letters)
+        topics[number, 0] = name.format(
+            number=number, letters=letters, long=WORDS[number // 2 * 2, 0] + letters
+        )
     closeness = []
     for spelled in (True, False):
         alike = ae.fit(text(topics), dim=50, spelling=spelled).subset(topics[:, 0]).vectors
@@ -76,12 +84,18 @@ def test_spelling_joins_words_that_agree_and_only_in_text():
 def test_spelling_matches_its_definition():
     rng = np.random.default_rng(2)
     words = ["".join(letters) for letters in itertools.product("abé", repeat=4)] + ["aaaaaaaa", "aaaa1", 7]
-    vectors = unit(rng.standard_normal((len(words), 30)) + rng.standard_normal((3, 30))[np.arange(len(words)) // 28])
+    vectors = unit(
+        rng.standard_normal((len(words), 30)) + 2 * rng.standard_normal((10, 30))[np.arange(len(words)) // 9]
+    )
     centred = vectors - vectors.mean(axis=0)
     cosines = unit(centred) @ unit(centred).T
-    low, high = np.multiply(spelling.AGREEMENT, np.sqrt(np.mean(cosines[np.triu_indices(len(words), 1)] ** 2)))
+    low, high = np.multiply(
+        spelling.AGREEMENT, np.sqrt(np.mean(cosines[np.triu_indices(len(words), 1)] ** 2))
+    )
     grams = [
-        {f"<{word}>"[i : i + n] for n in spelling.LENGTHS for i in range(len(word) + 3 - n)} if str(word).isalpha() else set()
+        {f"<{word}>"[i : i + n] for n in spelling.LENGTHS for i in range(len(word) + 3 - n)}
+        if str(word).isalpha()
+        else set()
         for word in words
     ]
     expected = vectors.copy()
@@ -131,14 +145,21 @@ def test_fit_refuses_before_it_reads(settings, error, message):
 
 def test_an_unseen_word_from_a_few_sentences_also_after_saving(fitted, tmp_path):
     fitted.save(tmp_path / "vectors")
-    sentences = [f"{' '.join(WORDS[topic, :4])} Newword{topic} unknown {WORDS[topic, 5]}" for topic in range(TOPICS)]
-    new = ae.load(tmp_path / "vectors").embed_contexts(sentences, [f"NEWWORD{topic}" for topic in range(TOPICS)])
+    sentences = [
+        f"{' '.join(WORDS[topic, :4])} Newword{topic} unknown {WORDS[topic, 5]}" for topic in range(TOPICS)
+    ]
+    new = ae.load(tmp_path / "vectors").embed_contexts(
+        sentences, [f"NEWWORD{topic}" for topic in range(TOPICS)]
+    )
     assert [topic_of(fitted, new[f"newword{topic}"]) for topic in range(TOPICS)] == list(range(TOPICS))
 
 
 def test_a_known_word_as_one_part_uses_it(fitted):
     word = WORDS[0, 0]
-    assert topic_of(fitted, fitted.embed_contexts([f"{word} {word} {' '.join(WORDS[7, :5])}"], [word])[word]) == 7
+    assert (
+        topic_of(fitted, fitted.embed_contexts([f"{word} {word} {' '.join(WORDS[7, :5])}"], [word])[word])
+        == 7
+    )
     assert fitted.embed_contexts(text(), [word])[word] @ fitted[word] > 0.9
 
 
@@ -169,7 +190,9 @@ def test_documents_match_their_definition(fitted):
 
 def test_align_undoes_a_rotation_also_for_new_words(fitted):
     rotation = np.linalg.qr(np.random.default_rng(0).standard_normal((50, 50)))[0]
-    target = ae.Embeddings([*fitted.words[::-2], "other"], np.vstack([fitted.vectors[::-2], np.ones(50)]) @ rotation)
+    target = ae.Embeddings(
+        [*fitted.words[::-2], "other"], np.vstack([fitted.vectors[::-2], np.ones(50)]) @ rotation
+    )
     aligned = fitted.align(target)
     np.testing.assert_allclose(aligned.vectors, fitted.vectors @ rotation, atol=1e-4)
     sentence = [f"new {' '.join(WORDS[3, :6])}"]
@@ -180,11 +203,12 @@ def test_align_undoes_a_rotation_also_for_new_words(fitted):
 
 
 def test_recall_matches_recommend_and_beats_popularity():
-    from alphaembed.evaluation.items import hold_out
-
     baskets = documents(np.arange(TOPICS * SIZE).reshape(TOPICS, SIZE), count=1500) + [[5], [1, 9999]]
     rest, held = hold_out(baskets)
-    assert all({*left, item} - {None} == set(whole) and item not in left for whole, left, item in zip(baskets, rest, held, strict=True))
+    assert all(
+        {*left, item} - {None} == set(whole) and item not in left
+        for whole, left, item in zip(baskets, rest, held, strict=True)
+    )
     vectors = ae.fit(rest, window=None, dim=50)
     cases = [(left, item) for left, item in zip(rest[:-1], held, strict=False) if item is not None]
     found = sum(item in dict(vectors.recommend(left)) for left, item in cases)

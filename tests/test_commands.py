@@ -26,7 +26,11 @@ def test_fit_then_query(cli, folder):
     answer, cosine = vectors.analogy("file", "files", "name")[0]
     assert cli("analogy", "v", "file", "files", "name")[1] == f"{answer}\t{cosine:.4f}\n"
     facts = json.loads(cli("info", "v", "--json")[1])
-    assert (facts["kind"], facts["words"], facts["settings"]["train"]["epochs"]) == ("embeddings", len(vectors), 3)
+    assert (facts["kind"], facts["words"], facts["settings"]["train"]["epochs"]) == (
+        "embeddings",
+        len(vectors),
+        3,
+    )
 
 
 def test_step_by_step(cli, folder):
@@ -36,7 +40,10 @@ def test_step_by_step(cli, folder):
     for options, expected in (
         (["--counts", "c", "--no-spelling"], model.blend(ae.load("c"), spelling=False)),
         (["--alpha", "-inf", "--k", 2], model.embed(-np.inf, k=2)),
-        (["--alpha", -4, "--metric", "-0.5", "--context-bias"], model.embed(-4, metric=-0.5, context_bias=True)),
+        (
+            ["--alpha", -4, "--metric", "-0.5", "--context-bias"],
+            model.embed(-4, metric=-0.5, context_bias=True),
+        ),
     ):
         assert cli("embed", "m", "-o", "v", *options) == (0, "", "")
         assert np.array_equal(ae.load("v").vectors, expected.vectors)
@@ -54,7 +61,7 @@ def test_integer_items_can_be_typed(cli, folder):
         ("fit missing.txt -o out", "missing.txt"),
         ("fit corpus.txt -o nowhere/out", "folder doesn't exist"),
         ("fit corpus.txt -o out --dim 0", "dim must be"),
-        ("fit corpus.txt -o out --save-model out", "different files"),
+        ("fit corpus.txt -o out --save-model out", "overwrite"),
         ("fit corpus.txt -o corpus.txt", "overwrite"),
         ("count corpus.txt -o corpus.txt", "overwrite"),
         ("embed v -o out --alpha 0", "both"),

@@ -1,4 +1,4 @@
-"""The sets that took no part in tuning the default. It reuses the vectors that `quality` leaves in the cache."""
+"""The sets that took no part in tuning the default. It reuses what `quality` leaves in the cache."""
 
 import alphaembed as ae
 from alphaembed.text import TextSettings

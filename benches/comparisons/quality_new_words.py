@@ -56,6 +56,5 @@ def run(bench: Bench) -> None:
         ]
         scores = [ae.evaluate_similarity(vectors, pairs, resamples=0) for pairs in own]
         pairs = sum(score.covered for score in scores)
-        print(
-            f"{name}: mean ρ {100 * np.mean([score.score for score in scores]):.1f}; {len(chosen)} words, {pairs} pairs"
-        )
+        rho = 100 * np.mean([score.score for score in scores])
+        print(f"{name}: mean ρ {rho:.1f}; {len(chosen)} words, {pairs} pairs")

@@ -40,7 +40,7 @@ def fit(
     embedding = embedding_settings(alpha, settings)
     if settings:
         raise TypeError(f"fit has no setting {next(iter(settings))!r}")
-    check_outputs(save_counts=save_counts, save_model=save_model)
+    _check_outputs(save_counts=save_counts, save_model=save_model)
     running: dict[str, Any] = {"threads": threads, "progress": progress}
 
     counts = count_cooccurrences(corpus, **counting, **running)
@@ -69,7 +69,7 @@ def embedding_settings(alpha: float | None, settings: dict[str, Any]) -> dict[st
     return _take(settings, used)
 
 
-def check_outputs(**paths: PathLike | None) -> None:
+def _check_outputs(**paths: PathLike | None) -> None:
     """Each path that is given must be writable, and no two the same."""
     taken: dict[Path, str] = {}
     for name, path in paths.items():

@@ -1,9 +1,12 @@
 """What the commands share: options made from settings, inputs and output."""
 
 import dataclasses
+import functools
+import itertools
 import json
 from collections.abc import Callable, Collection
-from typing import Any, TypeVar
+from pathlib import Path
+from typing import Any, TypeVar, cast
 
 import click
 
@@ -52,6 +55,35 @@ def run_options(command: F) -> F:
     return click.option("--threads", type=int, help="Threads to use.  [default: all CPUs]")(progress(command))
 
 
+class _Output(click.Option):
+    """A file to write."""
+
+
+def _refuse_overwriting(command: F) -> F:
+    """Stops a command whose output is one of its inputs or its other outputs. Only `--init` may be replaced."""
+
+    @functools.wraps(command)
+    def checked(**options: Any) -> Any:
+        parameters = click.get_current_context().command.params
+        named = [
+            (parameter, Path(path).expanduser().resolve())
+            for parameter in parameters
+            if isinstance(parameter, click.Argument)
+            or (parameter.metavar == "FILE" and parameter.name != "init")
+            for value in [click.get_current_context().params.get(parameter.name or "")]
+            for path in (value if isinstance(value, list | tuple) else [value])
+            if isinstance(path, str | Path)
+        ]
+        for (output, target), (other, path) in itertools.permutations(named, 2):
+            if isinstance(output, _Output) and target == path:
+                raise click.UsageError(
+                    f"{output.opts[-1]} would overwrite {path}, which is also {other.opts[-1]}"
+                )
+        return command(**options)
+
+    return cast(F, checked)
+
+
 def output_option(help: str, *names: str, required: bool = True) -> Callable[[F], F]:
     """An option that names a file to write, `-o` by default. It is checked before the work starts."""
 
@@ -62,9 +94,15 @@ def output_option(help: str, *names: str, required: bool = True) -> Callable[[F]
             check_output(path)
         return path
 
-    return click.option(
-        *names or ("-o", "--output"), required=required, metavar="FILE", callback=check, help=help
+    option = click.option(
+        *names or ("-o", "--output"),
+        cls=_Output,
+        required=required,
+        metavar="FILE",
+        callback=check,
+        help=help,
     )
+    return lambda command: option(_refuse_overwriting(command))
 
 
 def json_option(command: F) -> F:

@@ -7,7 +7,7 @@ from ..alpha.settings import EmbedSettings
 from ..blend.settings import BlendSettings
 from ..counting.settings import CountSettings
 from ..counting.sources import Corpus
-from ..pipeline import check_outputs, fit
+from ..pipeline import fit
 from ..training.checkpoint import AutoCheckpoint
 from ..training.settings import TrainSettings
 from ._options import given, output_option, run_options, settings_options
@@ -38,11 +38,5 @@ def command(corpus: Corpus, output: str, checkpoint: str | None, **options: Any)
 
     CORPUS is files, folders or globs, compressed or not, or - for standard input.
     """
-    check_outputs(
-        output=output,
-        checkpoint=checkpoint,
-        save_counts=options["save_counts"],
-        save_model=options["save_model"],
-    )
     with AutoCheckpoint(output) if checkpoint is None else nullcontext(checkpoint) as target:
         fit(corpus, checkpoint=target, **given(options)).save(output)
