@@ -203,7 +203,7 @@ def test_align_undoes_a_rotation_also_for_new_words(fitted):
 
 
 def test_recall_matches_recommend_and_beats_popularity():
-    baskets = documents(np.arange(TOPICS * SIZE).reshape(TOPICS, SIZE), count=1500) + [[5], [1, 9999]]
+    baskets = [*documents(np.arange(TOPICS * SIZE).reshape(TOPICS, SIZE), count=1500), [5], [1, 9999]]
     rest, held = hold_out(baskets)
     assert all(
         {*left, item} - {None} == set(whole) and item not in left

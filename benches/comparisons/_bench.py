@@ -52,10 +52,10 @@ class Bench:
         return self.cached("standard.counts", count)
 
     def standard_model(self, dim: int) -> ae.GloveModel:
-        """GloVe on the standard run's counts, with its default settings."""
+        """GloVe on the standard run's counts, for 50 epochs."""
         return self.cached(
             f"standard-{dim}.model",
-            lambda: ae.train_glove(self.standard_counts(), dim=dim, threads=self.threads),
+            lambda: ae.train_glove(self.standard_counts(), dim=dim, epochs=50, threads=self.threads),
         )
 
     def cached(self, name: str, make: Callable[[], Any]) -> Any:

@@ -7,23 +7,20 @@ from ._bench import Bench
 from ._quality import articles, centred, similarity_set, skip_gram, tokens, tuning_scores
 from .quality import STANDARD
 
+LONG = {"window": 10, "epochs": 8, "sample": 1e-5}
+"""Subsampling frequent words, as word2vec's authors advise, widens the window further."""
+
 
 def run(bench: Bench) -> None:
     path, data = tokens(bench, "standard", articles(bench)), bench.data
-
-    def glove() -> ae.GloveModel:
-        counts = ae.count_cooccurrences(path, tokenizer="whitespace", min_count=20, threads=bench.threads)
-        return ae.train_glove(counts, dim=300, epochs=50, threads=bench.threads)
 
     models = {
         "default": bench.cached("default-1.vectors", lambda: ae.fit(path, **STANDARD, seed=1)),
         "skip-gram": centred(bench.cached("skip-gram-1.vectors", lambda: skip_gram(bench, path, seed=1))),
         "long skip-gram": centred(
-            bench.cached(
-                "skip-gram-long.vectors", lambda: skip_gram(bench, path, seed=1, window=10, epochs=7)
-            )
+            bench.cached("skip-gram-long.vectors", lambda: skip_gram(bench, path, seed=1, **LONG))
         ),
-        "GloVe U+V": ae.baseline(bench.cached("glove-50.model", glove)),
+        "GloVe U+V": ae.baseline(bench.standard_model(300)),
     }
     # The same words, in the same order, matched and tokenised by the same rule.
     shared = ae.Vocabulary(

@@ -60,7 +60,7 @@ class _Output(click.Option):
 
 
 def _refuse_overwriting(command: F) -> F:
-    """Stops a command whose output is one of its inputs or its other outputs. Only `--init` may be replaced."""
+    """Stops a command whose output is also an input or another output. Only `--init` may be replaced."""
 
     @functools.wraps(command)
     def checked(**options: Any) -> Any:
