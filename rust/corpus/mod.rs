@@ -4,12 +4,15 @@
 //! for it. A [`Tally`] merges those into the vocabulary, and a [`WordIndex`] turns the ids into rows.
 
 pub mod compression;
+pub mod dump;
+pub mod events;
 mod lexicon;
 pub mod paragraphs;
 mod scan;
 mod spelling;
 mod tokenizer;
 mod vocabulary;
+pub mod wikitext;
 pub mod words;
 pub mod zeroed;
 

@@ -72,6 +72,7 @@ def _read_words(name: str) -> list[Word]:
 def command(corpus: Corpus, output: str, **options: Any) -> None:
     """Count which words stand near which.
 
-    CORPUS is files, folders or globs, compressed or not, or - for standard input.
+    CORPUS is files, folders or globs, compressed or not, or - for standard input. They hold text,
+    Wikipedia, JSON Lines or CSV; with --format baskets, rows of items; with --group and --item, events.
     """
     count_cooccurrences(corpus, **given(options)).save(output)

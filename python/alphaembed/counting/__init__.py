@@ -5,6 +5,7 @@ words, `chunks.chunks_of` lays their tokens out as rows, and `cells` counts and 
 """
 
 from .count import count_cooccurrences
+from .event_logs import events
 from .sources import read_documents
 
-__all__ = ["count_cooccurrences", "read_documents"]
+__all__ = ["count_cooccurrences", "events", "read_documents"]

@@ -4,14 +4,15 @@ Every kind of file ends here: `file_blocks` is the one place that knows what a d
 """
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from .. import _core
-from .files import Advance, File, name_of, read_utf8
+from .files import END, Advance, File, lines_of, name_of, read_utf8
+from .formats import HEAD_BYTES, format_of
+from .records import csv_texts, joined, json_texts
 from .settings import CountSettings
-
-END = b"\xff"
-"""Ends a document. UTF-8 never holds it."""
+from .wikipedia import articles
 
 
 class Block(NamedTuple):
@@ -31,11 +32,30 @@ class Block(NamedTuple):
         return self.text.endswith(self.ending)
 
 
-def file_blocks(file: File, settings: CountSettings, size: int, advance: Advance | None) -> Iterator[Block]:
+def file_blocks(
+    file: File, settings: CountSettings, size: int, advance: Advance | None, threads: int = 1
+) -> Iterator[Block]:
     """A file's documents, in blocks of about `size` bytes. The last block is closed."""
-    parts = read_utf8(file, settings.encoding, size, advance)
-    ended = {"line": _end_lines, "paragraph": _end_paragraphs, "file": _end_file}[settings.documents]
-    return cut_blocks(ended(parts), settings, name_of(file), lines=settings.documents == "line")
+    parts, name, first = read_utf8(file, settings.encoding, size, advance), name_of(file), []
+    for part in parts:
+        first.append(part)
+        if sum(map(len, first)) >= HEAD_BYTES:
+            break
+    head, parts = b"".join(first), chain(iter(first), parts)
+    format = format_of(file, head, settings) if head and not head.isspace() else "text"
+    if format == "text":
+        parts = {"line": _end_lines, "paragraph": _end_paragraphs, "file": _end_file}[settings.documents](
+            parts
+        )
+    elif format == "wikipedia":
+        parts = articles(head, parts, name, size, threads)
+    elif format in ("jsonl", "csv"):
+        texts = json_texts if format == "jsonl" else csv_texts
+        parts = joined(texts(lines_of(parts, name), settings.field, name), size)
+    else:
+        raise ValueError(f"with format={format!r}, {name} holds items rather than text")
+    del head, first
+    yield from cut_blocks(parts, settings, name, lines=format == "text" and settings.documents == "line")
 
 
 def cut_blocks(

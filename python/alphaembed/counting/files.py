@@ -3,10 +3,12 @@
 import codecs
 import errno
 import glob
+import io
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
+from itertools import chain
 from pathlib import Path
 
 from .. import _core
@@ -16,6 +18,10 @@ Advance = Callable[[int], object]
 File = Path | None
 """A file, or None for standard input."""
 
+END = b"\xff"
+"""Ends a document. UTF-8 never holds it."""
+PACKED = (".gz", ".bz2", ".xz", ".zst")
+MAX_RECORD_BYTES = 1 << 28
 _UNPACKED_BYTES = 1 << 21
 """The most to decompress at a time, so that Ctrl-C is heard soon."""
 _MARKS = {  # UTF-32's starts as UTF-16's does
@@ -74,6 +80,27 @@ def read_utf8(
 
 def read_text(file: File, encoding: str | None = None) -> str:
     return b"".join(read_utf8(file, encoding)).decode()
+
+
+def cut_after(mark: bytes, parts: Iterable[bytes], limit: int, too_long: str) -> Iterator[bytes]:
+    """The same bytes in runs that end with `mark`, and then the rest, even if that is empty."""
+    rest = bytearray()
+    for part in parts:
+        start = max(0, len(rest) - len(mark))
+        rest += part
+        if (found := rest.rfind(mark, start)) >= 0:
+            yield bytes(memoryview(rest)[: found + len(mark)])
+            del rest[: found + len(mark)]
+        if len(rest) > limit:
+            raise ValueError(too_long)
+    yield bytes(rest)
+
+
+def lines_of(parts: Iterable[bytes], name: str) -> Iterator[str]:
+    """The lines of UTF-8, with their ends."""
+    too_long = f"{name} has a line of over {MAX_RECORD_BYTES >> 20} MB, which is the limit for a record"
+    runs = cut_after(b"\n", parts, MAX_RECORD_BYTES, too_long)
+    return chain.from_iterable(io.TextIOWrapper(io.BytesIO(run), "utf-8", newline="") for run in runs)
 
 
 def read_bytes(file: File, size: int, advance: Advance | None) -> Iterator[bytes]:

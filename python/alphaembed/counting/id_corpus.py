@@ -13,10 +13,14 @@ from ..vocabulary import Word, plain_words
 class IdCorpus:
     """Document `d` is the items `names[i]` for `i` in `ids[offsets[d]:offsets[d + 1]]`.
 
-    It counts as those lists of tokens would, with no work in Python for each token.
+    It counts as those lists of tokens would, with no work in Python for each token. If it isn't
+    `ordered`, its documents are counted as baskets.
     """
 
-    def __init__(self, ids: ArrayLike, offsets: ArrayLike, names: Iterable[Word]) -> None:
+    def __init__(
+        self, ids: ArrayLike, offsets: ArrayLike, names: Iterable[Word], *, ordered: bool = True
+    ) -> None:
+        self.ordered = ordered
         self.ids, self.names = _integers("ids", ids), plain_words(names)
         self.offsets = _integers("offsets", offsets).astype(np.int64, copy=False)
         if len(self.ids) and not 0 <= self.ids.min() <= self.ids.max() < len(self.names):
@@ -33,7 +37,8 @@ class IdCorpus:
             yield [self.names[item] for item in self.ids[start:stop].tolist()]
 
     def __repr__(self) -> str:
-        return f"<Corpus of {len(self):,} documents, {len(self.ids):,} tokens>"
+        kind = "documents" if self.ordered else "baskets"
+        return f"<Corpus of {len(self):,} {kind}, {len(self.ids):,} tokens>"
 
     def runs(self, size: int) -> Iterator[NDArray[np.uint32]]:
         """The ids with `END` after each document, `size` ids at a time."""

@@ -6,7 +6,8 @@ import warnings
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-from .blocks import END, Block
+from .blocks import Block
+from .files import END
 from .settings import CountSettings
 from .sources import Tokens
 

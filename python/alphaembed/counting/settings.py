@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from ..text import TextSettings
 from ..vocabulary import Word, plain_words
 from .files import read_text
 from .stop_words import ENGLISH
+from .times import gap_check
 
 MAX_WINDOW = 10_000
 FORMATS = ("text", "wikipedia", "jsonl", "csv", "baskets", "sequences")
@@ -54,10 +55,6 @@ def _name(name: str, value: Any) -> str:
     if not isinstance(value, str):
         raise ValueError(f"{name} must be the name of a column or field, not {value!r:.60}")
     return value
-
-
-def _gap(name: str, value: Any) -> float | str:
-    return value if isinstance(value, str) else float(number(0)(name, value))
 
 
 def _parse_window(text: str) -> int | None:
@@ -114,13 +111,15 @@ class CountSettings(TextSettings):
         None, optional(_name), "The column that orders events. Without it, each group is a basket."
     )
     gap: float | str | None = setting(
-        None, optional(_gap), "A longer pause starts a new visit: a number in time's unit, or such as 30min."
+        None,
+        optional(gap_check),
+        "A longer pause starts a new visit: a number in time's unit, or such as 30min.",
     )
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.window is None:
-            if not self.symmetric or self.weighting not in ("harmonic", "flat"):
+            if self._needs_order:
                 raise ValueError(
                     "with window=None a basket has no order, so leave out symmetric and weighting"
                 )
@@ -129,6 +128,35 @@ class CountSettings(TextSettings):
                 f"weighting needs one weight per distance, but it has {len(self.weighting)} and window is "
                 f"{self.window}"
             )
+        self._check_reading()
+
+    def _check_reading(self) -> None:
+        if (self.group, self.item, self.time, self.gap) != (None,) * 4:
+            if self.group is None or self.item is None:
+                raise ValueError("a table of events needs both group and item, the names of two columns")
+            if self.group == self.item:
+                raise ValueError("group and item must be different columns")
+            if self.gap is not None and self.time is None:
+                raise ValueError("gap needs time, the column that says when each event was")
+            if self.field is not None or self.format not in ("auto", "csv"):
+                raise ValueError(
+                    "with group and item the corpus is a CSV table, so leave out format and field"
+                )
+        elif self.field is not None and self.format not in ("auto", "jsonl", "csv"):
+            raise ValueError(f"field is for JSON Lines and CSV, not for format={self.format!r}")
+
+    def for_baskets(self) -> "CountSettings":
+        """For a corpus whose items have no order, where the default window gives way."""
+        if self.window not in (None, CountSettings.window) or self._needs_order:
+            raise ValueError(
+                "these items have no order, so leave out window, symmetric and weighting. To give them one, "
+                'name the events\' time, or read rows of items with format="sequences"'
+            )
+        return replace(self, window=None)
+
+    @property
+    def _needs_order(self) -> bool:
+        return not self.symmetric or self.weighting not in ("harmonic", "flat")
 
     @property
     def text(self) -> TextSettings:

@@ -11,13 +11,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from .._files import PathLike
-from .blocks import END, Block, cut_blocks, file_blocks
-from .files import Advance, File, find_files
+from .blocks import Block, cut_blocks, file_blocks
+from .files import END, PACKED, Advance, File, find_files
 from .id_corpus import IdCorpus
 from .settings import CountSettings
 
 Corpus = PathLike | Iterable[Any] | IdCorpus
-_PACKED = (".gz", ".bz2", ".xz", ".zst")
 _NAMES_CHECKED = 16
 _GIVEN = "a document"
 """What messages call text that came as strings."""
@@ -49,7 +48,8 @@ class Source:
             return cls.of_files([file for name in names for file in find_files(name)])
         if hasattr(corpus, "columns") or isinstance(corpus, bytes | Mapping):
             raise ValueError(
-                f"corpus can't be a {type(corpus).__name__}: pass the documents, such as one column"
+                f"corpus can't be a {type(corpus).__name__}: pass the documents, such as one column, "
+                "or events(table, group=…, item=…)"
             )
         try:
             return cls(iter(corpus), None, None)  # type: ignore[arg-type]
@@ -87,13 +87,20 @@ class Source:
                 yield from (Tokens(tokens, number) for number, tokens in entries)
 
 
-def read_documents(corpus: Corpus, *, documents: str = "line", encoding: str | None = None) -> Iterator[str]:
+def read_documents(
+    corpus: Corpus,
+    *,
+    documents: str = CountSettings.documents,
+    encoding: str | None = CountSettings.encoding,
+    format: str = CountSettings.format,
+    field: str | None = CountSettings.field,
+) -> Iterator[str]:
     """The documents of a corpus as text, in order, just as `count_cooccurrences` finds them.
 
     Use it to put a tokenizer of your own before counting. A blank line is an empty document, so that the
     documents stay in step with a file of labels.
     """
-    settings = CountSettings(documents=documents, encoding=encoding)
+    settings = CountSettings(documents=documents, encoding=encoding, format=format, field=field)
     return _texts(Source.of(corpus), settings)
 
 
@@ -175,12 +182,12 @@ def _read_files(
     source: Source, settings: CountSettings, size: int, advance: Advance | None, readers: int
 ) -> Iterator[Block]:
     files = source.files or []
-    packed = sum(file is not None and file.suffix.lower() in _PACKED for file in files)
-    readers = min(readers, max(1, packed))
+    packed = sum(file is not None and file.suffix.lower() in PACKED for file in files)
+    threads, readers = max(1, readers), min(readers, max(1, packed))
     # A thread that waits for a pipe can't be stopped, and a small corpus isn't worth one.
     if not readers or source.total_bytes is None or (source.total_bytes < size and readers == 1):
         for file in files:
-            yield from file_blocks(file, settings, size, advance)
+            yield from file_blocks(file, settings, size, advance, threads)
         return
 
     from concurrent.futures import ThreadPoolExecutor
@@ -193,7 +200,7 @@ def _read_files(
                 file = waiting.popleft()
             except IndexError:
                 return
-            yield from file_blocks(file, settings, size // readers + 4096, advance)
+            yield from file_blocks(file, settings, size // readers + 4096, advance, threads // readers)
 
     def next_blocks(reader: Iterator[Block]) -> list[Block]:
         """About a block's worth, also of small files."""

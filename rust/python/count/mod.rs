@@ -1,6 +1,7 @@
 //! Bindings of [`crate::corpus`] and [`crate::count`].
 
 mod cells;
+mod corpora;
 mod text;
 mod tokens;
 mod vocabulary;
@@ -20,6 +21,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("MAX_TOKEN_BYTES", corpus::MAX_TOKEN_BYTES)?;
     module.add("MAX_EXACT_BASKET", crate::count::baskets::MAX_EXACT)?;
     cells::register(module)?;
+    corpora::register(module)?;
     text::register(module)?;
     tokens::register(module)?;
     vocabulary::register(module)

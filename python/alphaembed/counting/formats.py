@@ -1,0 +1,35 @@
+"""What a file holds, by its name and its first bytes."""
+
+import json
+import re
+from pathlib import PurePath
+
+from .files import PACKED, File, name_of
+from .settings import CountSettings
+
+HEAD_BYTES = 1 << 16
+DUMP = re.compile(rb"\s*(<\?xml[^>]*>\s*)?<mediawiki[\s>]")
+EXTRACTED = re.compile(rb'\s*<doc id="[^\n]*title="')
+
+
+def format_of(file: File, head: bytes, settings: CountSettings) -> str:
+    """The `format` of a file whose text starts with `head`: `HEAD_BYTES` or more, or all of it."""
+    if settings.format != "auto":
+        return settings.format
+    if DUMP.match(head) or EXTRACTED.match(head):
+        return "wikipedia"
+    name = PurePath(name_of(file).lower())
+    suffix = (name.with_suffix("") if name.suffix in PACKED else name).suffix
+    if suffix in (".jsonl", ".ndjson", ".json") or _starts_with_record(head):
+        return "jsonl"
+    return "csv" if suffix in (".csv", ".tsv", ".tab") or settings.field is not None else "text"
+
+
+def _starts_with_record(head: bytes) -> bool:
+    if not re.match(rb'\s*\{\s*"[^"\n]*"\s*:', head):
+        return False
+    line, ended, _ = head.lstrip()[:HEAD_BYTES].partition(b"\n")
+    try:
+        return bool(json.loads(line))
+    except (ValueError, RecursionError):
+        return not ended and len(line) == HEAD_BYTES

@@ -1,0 +1,86 @@
+"""JSON Lines and CSV → the text of one field, a document for each record."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from .files import END
+from .tables import Table, find, listed, plain
+
+TEXT_NAMES = ("text", "content", "contents", "body", "document", "sentence", "review", "tweet", "message")
+"""With no `field`, the text is in the first of these, or in the only other one that is there."""
+
+
+def json_texts(lines: Iterable[str], field: str | None, name: str) -> Iterator[str]:
+    decode = json.JSONDecoder(strict=False).decode
+    for number, line in enumerate(lines, 1):
+        if line.isspace():
+            continue
+        try:
+            # Files that were joined end to end can have a byte order mark on any line.
+            record = decode(line.removeprefix("\ufeff"))
+        except (ValueError, RecursionError) as error:
+            raise ValueError(
+                f"{name}, line {number}: this isn't one whole JSON value ({getattr(error, 'msg', error)}). "
+                'JSON Lines has a record on each line; to count a file as it is, pass format="text"'
+            ) from None
+        if isinstance(record, dict):
+            field = _json_field(record, name) if field is None else field
+            try:
+                record = record[field] if field in record else _nested(record, field)
+            except (KeyError, TypeError):
+                raise ValueError(
+                    f"{name}, line {number}: there is no field {field!r}, only {listed(list(record))}"
+                ) from None
+        elif field is not None or not isinstance(record, str):
+            raise ValueError(f"{name}, line {number}: each line must be one JSON object, not {line!r:.60}")
+        if not isinstance(record, str | None):
+            raise ValueError(f"{name}, line {number}: the field {field!r} must be text, not {record!r:.60}")
+        yield record or ""
+
+
+def _json_field(record: dict[str, Any], name: str) -> str:
+    names = list(record)
+    if (place := 0 if len(names) == 1 else _obvious(names)) is None:
+        raise ValueError(
+            f"{name} is JSON Lines, with the fields {listed(names)}. Name the one that holds the text with "
+            'field= (--field), or pass format="text" to count the lines as they are'
+        )
+    return names[place]
+
+
+def _nested(record: Any, field: str) -> Any:
+    for key in field.split("."):
+        record = record[key]
+    return record
+
+
+def csv_texts(lines: Iterator[str], field: str | None, name: str) -> Iterator[str]:
+    table = Table(lines, name, TEXT_NAMES if field is None else [field])
+    column = _obvious(table.header) if field is None else find(table.header, field, "field", name)
+    if column is None:
+        raise ValueError(
+            f"{name} is a table that starts with {listed(table.header)}. Say what it holds: text in one "
+            'column, with field= (--field); a basket of items in each row, with format="baskets" (--format); '
+            'events, with group= and item= (--group, --item); or plain lines, with format="text"'
+        )
+    return (cells[column] for _, cells in table.rows([column]))
+
+
+def _obvious(names: Sequence[str]) -> int | None:
+    for likely in (TEXT_NAMES[:1], TEXT_NAMES):
+        if len(places := [at for at, name in enumerate(names) if plain(name) in likely]) == 1:
+            return places[0]
+    return None
+
+
+def joined(texts: Iterable[str], size: int) -> Iterator[bytes]:
+    """The documents as UTF-8, each with its ending, in parts of about `size` bytes."""
+    part = bytearray()
+    for text in texts:
+        part += text.encode(errors="replace")  # JSON can hold half of an emoji
+        part += END
+        if len(part) >= size:
+            yield bytes(part)
+            part.clear()
+    yield bytes(part)

@@ -1,0 +1,116 @@
+"""The times of events, and the pauses between them."""
+
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+_SECONDS = {"ms": 1e-3, "s": 1, "sec": 1, "second": 1, "min": 60, "minute": 60, "h": 3600, "hour": 3600}
+_SECONDS |= {"d": 86400, "day": 86400, "w": 604800, "week": 604800}
+_UNIX_RANGE = (3e8, 5e9)
+"""Seconds from 1970 to 1979 and to 2128. No count of seconds here is one of milliseconds too."""
+_MICROSECOND = timedelta(microseconds=1)
+_EPOCHS = {"dates": datetime(1970, 1, 1), "dates with a time zone": datetime(1970, 1, 1, tzinfo=UTC)}
+
+
+class Times(NamedTuple):
+    values: NDArray[Any]
+    """int64 or float64."""
+    kind: str = "numbers"
+    per_second: float | None = None
+
+
+def gap_check(name: str, value: Any) -> float | str:
+    """A number, or a duration in its plain form, such as "1800s"."""
+    if isinstance(value, np.timedelta64):
+        value = timedelta(seconds=float(value / np.timedelta64(1, "s")))
+    if isinstance(value, timedelta):
+        value = f"{value.total_seconds():f}s"
+    if found := re.fullmatch(r"(\d+\.?\d*(?:e[+-]?\d\d?)?) ?([a-z]*)", str(value).strip().lower()):
+        amount, unit = float(found[1]), found[2]
+        if not unit:
+            return amount
+        if seconds := _SECONDS.get(unit) or (len(unit) > 3 and _SECONDS.get(unit.removesuffix("s"))):
+            return f"{amount * seconds:.15g}s"
+    raise ValueError(
+        f'{name} must be a number of at least 0, or a duration such as "90s", "30min", "2h" or "1d", '
+        f"not {value!r:.60}"
+    )
+
+
+def gap_in_units(gap: float | str, times: Times) -> float:
+    if not isinstance(gap, str):
+        if times.per_second:
+            raise ValueError(f'the times are dates, so gap needs a unit, as in "{gap:g}s" or "{gap:g}min"')
+        return gap
+    per_second = times.per_second
+    if per_second is None:
+        low, high = times.values.min(), times.values.max()
+        fitting = (n for n in (1, 1e3, 1e6, 1e9) if _UNIX_RANGE[0] * n <= low <= high <= _UNIX_RANGE[1] * n)
+        if (per_second := next(fitting, None)) is None:
+            raise ValueError(
+                f"the times run from {low} to {high}, which doesn't show their unit as Unix time would. Give "
+                "gap as a plain number, in that unit"
+            )
+    return round(float(gap[:-1]) * per_second, 6)
+
+
+def times_of(column: Any, name: str) -> Times:
+    """From a data frame's column, which lacks no value."""
+    if getattr(getattr(column, "dtype", None), "tz", None):
+        column = column.dt.tz_convert(None)
+    values = np.asarray(column)
+    if values.dtype.kind in "mM":
+        if np.datetime_data(values.dtype)[0] not in ("ms", "us", "ns"):
+            values = values.astype(f"{values.dtype.kind}8[s]")
+        per_second = np.timedelta64(1, "s") / np.timedelta64(1, np.datetime_data(values.dtype)[0])  # type: ignore[call-overload,unused-ignore]
+        return Times(values.view(np.int64), "dates", float(per_second))
+    if values.dtype.kind in "iu" and values.max() < 2**63:
+        return Times(values.astype(np.int64, copy=False))
+    if values.dtype.kind == "f" and np.isfinite(values).all():
+        return Times(values.astype(np.float64, copy=False))
+    return parse_times(list(map(str, values)), lambda row: f"{name!r}, row {row}")
+
+
+def parse_times(cells: Sequence[str], where: Callable[[int], str]) -> Times:
+    """Numbers, or dates in ISO 8601. Other dates don't show which part is the month."""
+    with suppress(ValueError, OverflowError):
+        return Times(np.fromiter(map(int, cells), np.int64, len(cells)))
+    parse, values = float if _is_number(cells[0]) else datetime.fromisoformat, list[Any]()
+    try:
+        values.extend(parse(cell.replace(" UTC", "Z")) for cell in cells)
+    except ValueError:
+        raise _not_a_time(cells, len(values), where) from None
+    if parse is float:
+        for at, cell in enumerate(cells):
+            if not _is_number(cell):
+                raise _not_a_time(cells, at, where)
+        return Times(np.array(values))
+    kind = list(_EPOCHS)[values[0].tzinfo is not None]
+    try:
+        return Times(np.array([(value - _EPOCHS[kind]) // _MICROSECOND for value in values]), kind, 1e6)
+    except TypeError:
+        raise ValueError(f"from {where(0)} on, only some of the times have a time zone") from None
+
+
+def _is_number(cell: str) -> bool:
+    """A spreadsheet's 9.65E+08 isn't one: it has lost its last digits."""
+    return bool(re.fullmatch(r"[+-]?(\d{1,99}\.?\d*|\.\d+)(e[+-]?\d\d?)?", cell))
+
+
+def _not_a_time(cells: Sequence[str], at: int, where: Callable[[int], str]) -> ValueError:
+    return ValueError(
+        f"{where(at)}: can't be sure of the time {cells[at][:40]!r}. Times must all be plain numbers, as "
+        "1700000000.5 is, with no digit rounded away, or all be dates with the year first, as in 2024-01-31 "
+        "18:05:00"
+    )
+
+
+def join_times(parts: list[Times], name: str) -> Times:
+    if len(kinds := sorted({part.kind for part in parts})) > 1:
+        raise ValueError(f"{name} has times of different kinds: {', and '.join(kinds)}")
+    return parts[0]._replace(values=np.concatenate([part.values for part in parts]))
