@@ -163,11 +163,9 @@ def test_a_known_word_as_one_part_uses_it(fitted):
     assert fitted.embed_contexts(text(), [word])[word] @ fitted[word] > 0.9
 
 
-def test_embed_contexts_refuses_what_it_cannot_do(fitted):
+def test_a_word_with_no_context_is_an_error(fitted):
     with pytest.raises(ValueError, match="never has 'absent'"):
         fitted.embed_contexts([" ".join(WORDS[0])], ["absent"])
-    with pytest.raises(ValueError, match="default vectors"):
-        fitted.subset(WORDS[0]).embed_contexts([" ".join(WORDS[0])], WORDS[0, :1])
 
 
 def test_an_unseen_word_from_its_spelling(fitted):

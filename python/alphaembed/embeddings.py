@@ -37,22 +37,15 @@ class Embeddings:
             self._vectors = self._vectors.copy()
         self._vectors.flags.writeable = False
         self.settings = settings or {}
-        self._context_map: Float32 | None = None
         self._index: CosineIndex | None = None
 
     @classmethod
     def _adopt(
-        cls,
-        vocabulary: Vocabulary,
-        vectors: Float32,
-        settings: dict[str, Any] | None = None,
-        context_map: Float32 | None = None,
+        cls, vocabulary: Vocabulary, vectors: Float32, settings: dict[str, Any] | None = None
     ) -> "Embeddings":
         """Takes an array that nothing else will change, without a copy."""
         vectors.flags.writeable = False
-        embeddings = cls(vocabulary, vectors, settings=settings)
-        embeddings._context_map = context_map
-        return embeddings
+        return cls(vocabulary, vectors, settings=settings)
 
     @property
     def words(self) -> list[Word]:
@@ -177,9 +170,7 @@ class Embeddings:
             )
         rotation = procrustes(*(unit_rows(each.subset(shared).vectors) for each in (self, to)))
         vectors = transform(self._vectors.copy(), rotation)
-        return Embeddings._adopt(
-            self.vocabulary, vectors, self.settings, contexts.rotated(self._context_map, rotation)
-        )
+        return Embeddings._adopt(self.vocabulary, vectors, self.settings)
 
     def embed(self, *_: Any, **__: Any) -> NoReturn:
         """α-embeddings need a `GloveModel`. The error says how to get one."""
@@ -220,16 +211,12 @@ class Embeddings:
         return [(self.words[row], float(score)) for row, score in zip(rows, scores, strict=True) if row >= 0]
 
     def _contents(self) -> _container.Contents:
-        learned = {} if self._context_map is None else {"context_map": self._context_map}
-        return self.vocabulary._contents(self.KIND, {"vectors": self._vectors, **learned}, self.settings)
+        return self.vocabulary._contents(self.KIND, {"vectors": self._vectors}, self.settings)
 
     @classmethod
     def _from_contents(cls, contents: _container.Contents) -> "Embeddings":
         vocabulary = Vocabulary._from_contents(contents)
-        tensors = {name: tensor[:] for name, tensor in contents.tensors.items()}
-        return cls._adopt(
-            vocabulary, tensors["vectors"], contents.settings["made_with"], tensors.get("context_map")
-        )
+        return cls._adopt(vocabulary, contents.tensors["vectors"][:], contents.settings["made_with"])
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self._from_contents, (self._contents(),)

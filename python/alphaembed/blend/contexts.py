@@ -6,60 +6,28 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._arrays import Float32, Float64, unit_rows
-from .._linear import gram, mean_row, sparse_product, table_of
+from .._arrays import Float32, Float64, blocks, unit_rows
+from .._linear import sparse_product, table_of
 from .._running import Run
 from .._selection import rows_of
-from ..cooccurrences import Cooccurrences
 from ..counting import count_cooccurrences
 from ..counting.documents import document_ids
 from ..counting.settings import CountSettings
 from ..counting.sources import Corpus
 from ..vocabulary import Vocabulary, Word
-from .observed import context_weights, root_sums
+from .weights import context_weights
 
 if TYPE_CHECKING:
     from ..embeddings import Embeddings
 
-SAMPLE_PER_DIM = 40
-RIDGE = 0.01
-"""As a share of the mean variance."""
-
-
-def learn_context_map(
-    vocabulary: Vocabulary, vectors: Float32, counts: Cooccurrences, places: NDArray[np.intp], run: Run
-) -> Float32:
-    """The affine map from the sum of a word's contexts' vectors to its own: d rows, then the intercept.
-
-    It is a ridge regression on a sample of the words, after Khodak et al.'s "à la carte" embeddings.
-    """
-    n, dim = vectors.shape
-    step = max(1, n // (SAMPLE_PER_DIM * dim))
-    sample = np.arange(n)[::-step][::-1]
-    sums = _context_sums(vocabulary, vectors, counts, places[sample], places, sample, run)
-    targets, centre = vectors[sample], mean_row(sums)
-    sums -= centre
-    covariance = gram(sums, sums)
-    ridge = RIDGE * covariance.trace() / dim or 1.0
-    slope = np.linalg.solve(covariance + ridge * np.eye(dim), gram(sums, targets))
-    return np.vstack([slope, mean_row(targets) - centre @ slope]).astype(np.float32)
-
-
-def rotated(context_map: Float32 | None, rotation: Float64) -> Float32 | None:
-    """The map for vectors that have been multiplied by `rotation`."""
-    if context_map is None:
-        return None
-    return (np.vstack([rotation.T @ context_map[:-1], context_map[-1]]) @ rotation).astype(np.float32)
+READING = ("documents", "encoding")
 
 
 def embed_contexts(
     known: "Embeddings", corpus: Corpus, words: Iterable[Word], reading: dict[str, Any], run: Run
 ) -> tuple[Vocabulary, Float32]:
-    if known._context_map is None:
-        raise ValueError(
-            "embed_contexts needs the default vectors of fit or GloveModel.blend, with all their words"
-        )
-    vocabulary, n = known.vocabulary, len(known)
+    """Each word's observed α-embedding at α = 0, with the known vectors as the statistic."""
+    vocabulary = known.vocabulary
     asked = list(dict.fromkeys(map(vocabulary.spelling_of, words)))
     settings = _count_settings(known, reading).to_dict()
     settings.update(min_count=CountSettings.min_count, max_vocab=None)
@@ -68,55 +36,63 @@ def embed_contexts(
         corpus, vocabulary=every, threads=run.threads, progress=run.progress, **settings
     )
 
-    rows = np.array([counts.vocabulary.rows[word] for word in asked], np.intp)
-    sums = _context_sums(vocabulary, known.vectors, counts, rows, np.arange(n), rows, run)
-    if missing := [asked[row] for row in np.flatnonzero(~sums.any(axis=1))]:
+    wanted = np.array([counts.vocabulary.rows[word] for word in asked], np.intp)
+    weights, found = context_weights(vocabulary), np.zeros((len(asked), known.dim), np.float32)
+    centre = _usual_context(known, weights)
+    for positions, rows in rows_of(counts, wanted, np.arange(len(known))):
+        owners = np.repeat(np.arange(len(positions)), np.diff(rows.indptr))
+        # A word beside itself would only repeat what was known of it.
+        roots = np.sqrt(rows.data) * (rows.indices != wanted[positions][owners])
+        totals = np.bincount(owners, roots * weights[rows.indices], len(positions))
+        found[positions] = _sums(known, weights, rows.indptr, rows.indices, roots, run) - np.outer(
+            totals, centre
+        )
+
+    if missing := [asked[row] for row in np.flatnonzero(~found.any(axis=1))]:
         raise ValueError(
             f"the corpus never has {', '.join(map(repr, missing[:10]))} near a known word. "
             "A word must be one token, and no stop word"
         )
-    assert counts.vocabulary.counts is not None
-    found = Vocabulary(asked, counts.vocabulary.counts[rows], vocabulary.text)
-    return found, unit_rows(sums @ known._context_map[:-1] + known._context_map[-1])
+    seen = counts.vocabulary.counts
+    return Vocabulary(asked, None if seen is None else seen[wanted], vocabulary.text), unit_rows(found, found)
 
 
 def embed_documents(known: "Embeddings", corpus: Corpus, reading: dict[str, Any], run: Run) -> Float32:
     from scipy.sparse import csr_array
 
     weights, parts = context_weights(known.vocabulary), [np.empty((0, known.dim), np.float32)]
-    with run.bar("embedding", None, " tokens"):
+    with run.bar("embedding", None, " words"):
         for ids, offsets in document_ids(corpus, known.vocabulary, _count_settings(known, reading), run):
-            # Only the words in use go into the table, so that a short document costs little.
-            used = np.zeros(len(known), bool)
-            used[ids] = True
-            columns = np.cumsum(used, dtype=np.int32)[ids] - 1
-            tally = csr_array((np.ones(len(ids)), columns, offsets), (len(offsets) - 1, int(used.sum())))
+            tally = csr_array((np.ones(len(ids), np.float32), ids, offsets), (len(offsets) - 1, len(known)))
             tally.sum_duplicates()
-            table = table_of(unit_rows(known.vectors[used]), weights[used])
-            sums = sparse_product(tally.indptr, tally.indices, np.sqrt(tally.data), table, run)
+            sums = _sums(known, weights, tally.indptr, tally.indices, np.sqrt(tally.data), run)
             parts.append(unit_rows(sums, sums))
     return np.concatenate(parts)
+
+
+def _sums(
+    known: "Embeddings",
+    weights: Float64,
+    indptr: NDArray[Any],
+    indices: NDArray[Any],
+    roots: Float32,
+    run: Run,
+) -> Float32:
+    """Σ root · weight · unit vector over each sparse row. Only the words in use are copied."""
+    used = np.zeros(len(known), bool)
+    used[indices] = True
+    table = table_of(unit_rows(known.vectors[used]), weights[used])
+    return sparse_product(indptr, np.cumsum(used, dtype=np.int32)[indices] - 1, roots, table, run)
+
+
+def _usual_context(known: "Embeddings", weights: Float64) -> Float64:
+    """The weighted mean of the unit vectors, as a word that stood anywhere would meet them."""
+    q = weights if known.counts is None else weights * np.maximum(known.counts, 1)
+    total = sum(q[rows] @ unit_rows(known.vectors[rows]) for rows in blocks(*known.vectors.shape))
+    return np.asarray(total / q.sum())
 
 
 def _count_settings(known: "Embeddings", reading: dict[str, Any]) -> CountSettings:
     """As the vectors' corpus was counted, but for how its files were read."""
     counted = known.settings.get("count", {})
     return CountSettings(**{name: value for name, value in counted.items() if name not in READING} | reading)
-
-
-READING = ("documents", "encoding")
-
-
-def _context_sums(
-    vocabulary: Vocabulary,
-    vectors: Float32,
-    counts: Cooccurrences,
-    rows: NDArray[np.intp],
-    places: NDArray[np.intp],
-    own: NDArray[np.intp],
-    run: Run,
-) -> Float32:
-    """Unit sums of the vectors of the other words that stand near each of `rows`."""
-    table = table_of(vectors, context_weights(vocabulary))
-    sums = root_sums(rows_of(counts, rows, places), table, (len(rows), vectors.shape[1]), run, own)
-    return unit_rows(sums, sums)

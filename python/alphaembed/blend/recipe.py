@@ -3,18 +3,16 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._arrays import Float32, Float64, blocks, unit_rows
-from .._linear import gram, mean_row, procrustes, table_of, transform
+from .._linear import gram, mean_row, procrustes, sparse_product, table_of, transform
 from .._running import Run
 from .._selection import places_in, rows_of
 from ..cooccurrences import Cooccurrences
 from ..embeddings import Embeddings
-from .contexts import learn_context_map
-from .observed import context_weights, root_sums
 from .settings import BlendSettings
 from .spelling import add_spelling
+from .weights import context_weights
 
 if TYPE_CHECKING:
     from ..model import GloveModel
@@ -29,8 +27,8 @@ GLOVE_SHARE = 0.6
 
 
 def blend(model: "GloveModel", counts: Cooccurrences, settings: BlendSettings, run: Run) -> Embeddings:
-    vocabulary, places = model.vocabulary, places_in(counts, model.vocabulary)
-    vectors = _whitened(_observed(model, counts, places, run))
+    vocabulary = model.vocabulary
+    vectors = _whitened(_observed(model, counts, run))
 
     glove = model.word_vectors + model.context_vectors
     transform(vectors, procrustes(vectors, unit_rows(glove, glove)))
@@ -43,18 +41,20 @@ def blend(model: "GloveModel", counts: Cooccurrences, settings: BlendSettings, r
         add_spelling(vocabulary.words, vectors, run)
         unit_rows(vectors, vectors)
     made = model.settings | {"blend": {"spelling": spelled}}
-    return Embeddings._adopt(
-        vocabulary, vectors, made, learn_context_map(vocabulary, vectors, counts, places, run)
-    )
+    return Embeddings._adopt(vocabulary, vectors, made)
 
 
-def _observed(model: "GloveModel", counts: Cooccurrences, places: NDArray[np.intp], run: Run) -> Float32:
+def _observed(model: "GloveModel", counts: Cooccurrences, run: Run) -> Float32:
+    """Σ_χ √X_wχ · weight_χ · v′_χ: the observed α-embedding at α = 0, with unit context vectors v′."""
+    places = places_in(counts, model.vocabulary)
     weights = context_weights(model.vocabulary, model.frequencies)
     statistics = model.context_vectors - mean_row(model.context_vectors)
     table = table_of(unit_rows(statistics, statistics), weights)
     del statistics
+    sums = np.empty_like(model.word_vectors)
     with run.bar("blending", counts.nnz, " cells"):
-        sums = root_sums(rows_of(counts, places, places), table, model.word_vectors.shape, run)
+        for positions, rows in rows_of(counts, places, places):
+            sums[positions] = sparse_product(rows.indptr, rows.indices, np.sqrt(rows.data), table, run)
     sums *= (weights**ROW_POWER).astype(np.float32)[:, None]
     sums /= max(float(sums.max()), -float(sums.min())) or 1
     return sums
