@@ -137,6 +137,28 @@ def test_a_full_disk_or_a_failed_rename_keeps_the_previous_output(saved, monkeyp
     assert_untouched(saved)
 
 
+def test_a_killed_writer_s_draft_is_cleared_and_a_live_one_s_is_not(saved):
+    script = """import sys, alphaembed._files as files
+with files.atomic_write(sys.argv[1]) as file:
+    file.write(b"theirs" * 10_000)
+    print(flush=True)
+    input()"""
+    command, pipes = (
+        [sys.executable, "-c", script, saved],
+        {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE},
+    )
+    with subprocess.Popen(command, **pipes) as killed, subprocess.Popen(command, **pipes) as alive:
+        killed.stdout.readline(), alive.stdout.readline()
+        killed.kill(), killed.wait()
+        assert len(list(saved.parent.glob(".*"))) == 2
+        with atomic_write(saved) as file:
+            file.write(b"ours")
+        assert len(list(saved.parent.glob(".*"))) == 1
+        alive.communicate(b"\n")
+    assert saved.read_bytes() == b"theirs" * 10_000
+    assert list(saved.parent.iterdir()) == [saved]
+
+
 def test_ctrl_c_keeps_the_previous_output(saved):
     with pytest.raises(KeyboardInterrupt), atomic_write(saved) as file:
         file.write(b"half")

@@ -271,7 +271,7 @@ def test_the_command_trains_saves_and_reports(cli, tmp_path):
 
     for arguments, message in (
         ([source, "-o", tmp_path / "missing" / "m", "--epochs", 10**9], "folder doesn't exist"),
-        ([source, "-o", source], "different files"),
+        ([source, "-o", source], "would overwrite"),
         ([source, "-o", output, "--learning-rate", 1e5], "diverged"),
         ([source, "-o", output, "--init", source], "holds counts"),
         ([output, "-o", tmp_path / "m"], "output of count"),

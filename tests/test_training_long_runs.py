@@ -1,6 +1,7 @@
 """Memory budgets, checkpoints and warm starts."""
 
 import errno
+import os
 import random
 import subprocess
 import sys
@@ -61,7 +62,7 @@ def test_a_model_too_large_is_refused_at_the_start(large):
 
 
 def test_a_missing_or_full_scratch_folder_is_an_error(large, tmp_path, monkeypatch):
-    with pytest.raises(FileNotFoundError, match="scratch must be a folder"):
+    with pytest.raises(FileNotFoundError, match="scratch folder doesn't exist"):
         ae.train_glove(large, scratch=tmp_path / "missing")
 
     def full(*_):
@@ -71,6 +72,15 @@ def test_a_missing_or_full_scratch_folder_is_an_error(large, tmp_path, monkeypat
     with pytest.raises(OSError, match="No space"):
         ae.train_glove(large, dim=4, memory="2MB", scratch=tmp_path)
     assert not list(tmp_path.iterdir())
+
+
+def test_counts_that_are_cut_short_while_in_use_are_refused(large, tmp_path):
+    large.save(tmp_path / "counts")
+    stored = ae.load(tmp_path / "counts", mmap=True)
+    os.truncate(tmp_path / "counts", 100_000)
+    for memory in ("2MB", None):
+        with pytest.raises(ValueError, match="counts was cut short while it was in use"):
+            ae.train_glove(stored, dim=4, memory=memory)
 
 
 def test_ctrl_c_stops_a_streamed_run(large, interrupt, tmp_path):

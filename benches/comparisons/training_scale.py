@@ -39,4 +39,5 @@ def respelled(counts: ae.Cooccurrences, copies: int, folder: Path) -> ae.Cooccur
             indices.append(rows.indices + copy * n)
             data.append(rows.data)
     indptr = np.concatenate([[0], np.cumsum(np.tile(np.diff(counts.indptr), copies))])
-    return ae.Cooccurrences(ae.Vocabulary(range(copies * n)), indptr, indices, data)
+    vocabulary = ae.Vocabulary(range(copies * n), np.tile(counts.vocabulary.counts, copies))
+    return ae.Cooccurrences(vocabulary, indptr, indices, data)

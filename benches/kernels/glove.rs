@@ -56,7 +56,8 @@ fn strips(rows: &Rows, job: &Job) -> Vec<(Vec<Cell>, Vec<usize>)> {
 
 pub fn bench(criterion: &mut Criterion) {
     let (job, (indptr, indices, data)) = (&Job::default(), counts());
-    let rows = Rows { first: 0, indptr: &indptr, indices: &indices, data: &data };
+    let rows =
+        Rows { blocks: BLOCKS, first_block: 0, first: 0, indptr: &indptr, indices: &indices, data: &data };
     let mut group = criterion.benchmark_group("glove");
     group.sample_size(20).throughput(Throughput::Elements(data.len() as u64));
     group.bench_function("tiles", |bencher| bencher.iter(|| strips(&rows, job)));

@@ -1,8 +1,15 @@
 """Arrays that live in a file, and are read a slice at a time."""
 
+import errno
 import mmap
+import os
+import sys
 import tempfile
+import threading
 import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -10,13 +17,43 @@ from numpy.typing import DTypeLike, NDArray
 
 from ._files import PathLike
 
+_PIECE_BYTES = 1 << 26
+
+
+def scratch_folder(scratch: PathLike | None) -> Path:
+    folder = Path(tempfile.gettempdir() if scratch is None else scratch).expanduser()
+    if not folder.is_dir():
+        raise FileNotFoundError(errno.ENOENT, "the scratch folder doesn't exist", str(scratch))
+    return folder
+
+
+@contextmanager
+def writing_scratch(folder: PathLike) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        message = f"can't write a scratch file ({error.strerror}); choose another folder with scratch="
+        raise OSError(error.errno, message, str(folder)) from error
+
 
 class OpenFile:
     """Keeps a file open for as long as an array refers to it."""
 
     def __init__(self, file: BinaryIO) -> None:
         self.file = file
+        self._position = threading.Lock()
         weakref.finalize(self, file.close)
+
+    def cut_short(self) -> ValueError:
+        return ValueError(f"{self.file.name} was cut short while it was in use")
+
+    def read(self, at: int, into: memoryview) -> int:
+        """Safe from any thread, and from forked processes, which share the file's position."""
+        if sys.platform == "win32":
+            with self._position:
+                self.file.seek(at)
+                return self.file.readinto(into)
+        return os.preadv(self.file.fileno(), [into], at)
 
 
 class DiskArray:
@@ -47,19 +84,36 @@ class DiskArray:
         first = self.offset + start * self.dtype.itemsize
         skip = first % mmap.ALLOCATIONGRANULARITY
         size = skip + (stop - start) * self.dtype.itemsize
-        mapped = mmap.mmap(self.source.file.fileno(), size, access=mmap.ACCESS_READ, offset=first - skip)
+        source = self.source
+        if os.fstat(source.file.fileno()).st_size < first - skip + size:
+            raise source.cut_short()
+        mapped = mmap.mmap(source.file.fileno(), size, access=mmap.ACCESS_READ, offset=first - skip)
         return np.frombuffer(mapped, self.dtype, offset=skip)
+
+    def view(self, start: int, length: int, dtype: DTypeLike | None = None) -> "DiskArray":
+        """`length` values of `dtype`, from this array's index `start` on, in the same file."""
+        view = object.__new__(type(self))
+        vars(view).update(vars(self), offset=self.offset + start * self.dtype.itemsize, length=length)
+        view.dtype = self.dtype if dtype is None else np.dtype(dtype)
+        return view
+
+    def read(self, starts: NDArray[np.int64], sizes: NDArray[np.int64], into: NDArray[Any]) -> None:
+        """Copies runs to `into`, one after another. Unlike a mapping, it brings no pages around them."""
+        source, left = self.source, into.view(np.uint8).data
+        places = self.offset + starts * self.dtype.itemsize
+        for at, size in zip(places.tolist(), (sizes * self.dtype.itemsize).tolist(), strict=True):
+            while size:
+                if not (done := source.read(at, left[: min(size, _PIECE_BYTES)])):
+                    raise source.cut_short()
+                left, at, size = left[done:], at + done, size - done
 
     def write(self, start: int, values: NDArray[Any]) -> None:
         """Stores `values` from index `start` on. The array grows to hold them."""
         left = np.ascontiguousarray(values, self.dtype).reshape(-1).view(np.uint8).data
-        try:
+        with writing_scratch(self._folder):
             self.source.file.seek(self.offset + start * self.dtype.itemsize)
             while left:
-                left = left[self.source.file.write(left[: 1 << 26]) :]
-        except OSError as error:
-            message = f"can't write a scratch file ({error.strerror}); choose another folder with scratch="
-            raise OSError(error.errno, message, self._folder) from error
+                left = left[self.source.file.write(left[:_PIECE_BYTES]) :]
         self.length = max(self.length, start + values.size)
 
     def append(self, values: NDArray[Any]) -> None:

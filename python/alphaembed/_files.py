@@ -3,10 +3,15 @@
 import errno
 import os
 import secrets
+import sys
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
+
+if sys.platform != "win32":
+    import fcntl
 
 PathLike = str | os.PathLike[str]
 
@@ -37,9 +42,12 @@ def _draft(path: PathLike) -> Iterator[tuple[BinaryIO, Path]]:
         raise ValueError(f"the output must be a regular file, and {path} is a device or a pipe")
     if not target.parent.is_dir():
         raise FileNotFoundError(errno.ENOENT, "the output folder doesn't exist", str(target.parent))
-    draft = target.with_name(f".alphaembed-{secrets.token_hex(6)}.tmp")
+    prefix = f".alphaembed-{zlib.crc32(os.fsencode(target.name)):08x}-"
+    for other in target.parent.glob(f"{prefix}*.tmp"):
+        _remove_if_abandoned(other)
+    draft = target.with_name(f"{prefix}{secrets.token_hex(6)}.tmp")
     try:
-        with draft.open("xb") as file:
+        with draft.open("xb") as file, _claimed(file):
             if target.exists():
                 draft.chmod(target.stat().st_mode & 0o777 | 0o200)  # a private file stays private
             yield file, target
@@ -49,4 +57,26 @@ def _draft(path: PathLike) -> Iterator[tuple[BinaryIO, Path]]:
         raise OSError(error.errno, f"can't write the output ({error.strerror})", str(path)) from error
     finally:
         if draft.exists():
+            draft.unlink()
+
+
+@contextmanager
+def _claimed(file: BinaryIO) -> Iterator[None]:
+    """Marks a draft as alive, also between its closing and its renaming. The mark dies with the process."""
+    if sys.platform == "win32":  # where an open file can't be removed
+        yield
+        return
+    with os.fdopen(os.dup(file.fileno()), "wb") as twin:
+        with suppress(OSError):  # where there are no locks, nobody gets one to remove the draft either
+            fcntl.flock(twin, fcntl.LOCK_EX)
+        yield
+
+
+def _remove_if_abandoned(draft: Path) -> None:
+    """Clears what a killed writer left. An empty draft may be one that is about to be claimed."""
+    with suppress(OSError):
+        if draft.stat().st_size:
+            if sys.platform != "win32":
+                with draft.open("rb") as file:
+                    fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
             draft.unlink()

@@ -4,38 +4,59 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from . import _core
+from ._files import PathLike
 from ._settings import flag, integer, optional
 
 MAX_THREADS = 4096
+Client = Any
+"""A `dask.distributed.Client`."""
 
 
 class Run:
-    """The context of one public call. Pass `.runner` to the functions of `_core`."""
+    """The context of one public call. Pass `.runner` to the functions of `_core`.
 
-    def __init__(self, threads: int | None = None, progress: bool | None = None) -> None:
+    With a Dask `client`, its workers do the heavy work, and share the folder `scratch`.
+    """
+
+    def __init__(
+        self,
+        threads: int | None = None,
+        progress: bool | None = None,
+        client: Client | None = None,
+        scratch: PathLike | None = None,
+    ) -> None:
+        self.client, self.scratch = client, scratch
         self.threads: int = optional(integer(1, MAX_THREADS))("threads", threads) or _core.available_threads()
         if optional(flag)("progress", progress) is None:
             progress = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
         self.progress = bool(progress)
+        self.advance: Callable[[int], object] = _ignore
         self.runner = _core.Runner(self.threads, os.environ.get("ALPHAEMBED_SIMD") or None)
 
     @contextmanager
     def bar(self, label: str, total: int | None, unit: str) -> Iterator[Callable[[int], object]]:
-        """Shows a bar that the core's work advances. Work done in Python calls what this yields."""
+        """Shows a bar that the core's work advances. Other work calls `.advance`, which this yields."""
         if not self.progress:
-            yield lambda _: None
+            yield _ignore
             return
         from tqdm.auto import tqdm
 
         with tqdm(desc=label, total=total, unit=unit, unit_scale=True, leave=False, delay=0.2) as bar:
             self.runner.report_to(bar.update)
+            self.advance = bar.update
             try:
                 yield bar.update
             finally:
                 self.runner.report_to(None)
+                self.advance = _ignore
 
     def say(self, summary: str) -> None:
         if self.progress:
             print(summary, file=sys.stderr)
+
+
+def _ignore(_units: int) -> None:
+    pass

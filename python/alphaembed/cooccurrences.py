@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _container
-from ._disk import AnyArray
+from ._disk import AnyArray, DiskArray
 from ._files import PathLike
 from .vocabulary import Vocabulary, Word
 
@@ -20,6 +20,14 @@ def ranges(bounds: NDArray[np.int64], size: int) -> Iterator[tuple[int, int]]:
         stop = max(first + 1, int(np.searchsorted(bounds, bounds[first] + size, "right")) - 1)
         yield first, stop
         first = stop
+
+
+class Matrix(NamedTuple):
+    """CSR arrays. `indptr` need not start at 0."""
+
+    indptr: AnyArray
+    columns: AnyArray
+    values: AnyArray
 
 
 @dataclass(frozen=True)
@@ -67,6 +75,16 @@ class Cooccurrences:
         """The number of cells."""
         return len(self._data)
 
+    @property
+    def on_disk(self) -> bool:
+        """Whether the cells are in a file, and take no memory until they are read."""
+        return isinstance(self._data, DiskArray)
+
+    @property
+    def matrix(self) -> Matrix:
+        """The CSR arrays as they are kept, with none of them read or mapped."""
+        return Matrix(self.indptr, self._indices, self._data)
+
     def rows(self, start: int, stop: int) -> Rows:
         cells = slice(int(self.indptr[start]), int(self.indptr[stop]))
         indptr = self.indptr[start : stop + 1] - cells.start
@@ -78,11 +96,11 @@ class Cooccurrences:
 
     def marginals(self) -> NDArray[np.float64]:
         """Each word's row sum plus its column sum."""
-        n = len(self.vocabulary)
-        sums = np.zeros(n)
-        for rows in self.chunks():
-            owners = np.repeat(np.arange(rows.start, rows.stop), np.diff(rows.indptr))
-            sums += np.bincount(owners, rows.data, n) + np.bincount(rows.indices, rows.data, n)
+        sums = np.zeros(len(self.vocabulary))
+        for rows in self.chunks(1 << 15):
+            data, filled = rows.data.astype(np.float64), np.flatnonzero(np.diff(rows.indptr))
+            sums[rows.start + filled] += np.add.reduceat(data, rows.indptr[filled])
+            np.add.at(sums, rows.indices, data)
         return sums
 
     def to_scipy(self) -> Any:

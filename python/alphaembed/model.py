@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _container
 from ._arrays import Float64, matrix, vector
 from ._files import PathLike
-from ._running import Run
+from ._running import Client, Run
 from .alpha.settings import EmbedSettings
 from .alpha.variants import Variant
 from .blend.recipe import blend
@@ -67,6 +67,8 @@ class GloveModel:
         k: int = EmbedSettings.k,
         normalize: bool = EmbedSettings.normalize,
         words: Iterable[Word] | None = None,
+        client: Client | None = None,
+        scratch: PathLike | None = None,
         threads: int | None = None,
         progress: bool | None = None,
     ) -> Embeddings:
@@ -74,6 +76,7 @@ class GloveModel:
 
         `reference` is "uniform", "model" or "data" (the paper's 0, u and ud), or weights. `query` is "u" or
         "u+v". `metric` is "identity", "fisher" or a power t of the Fisher matrix. A limit sums `k` contexts.
+        With a Dask `client`, its workers embed the words, and must all see the folder `scratch`.
         """
         settings = EmbedSettings(
             reference=reference,
@@ -83,19 +86,25 @@ class GloveModel:
             k=k,
             normalize=normalize,
         )
-        return next(Variant(self, settings, words, Run(threads, progress)).embed_each([alpha]))
+        return next(
+            Variant(self, settings, words, Run(threads, progress, client, scratch)).embed_each([alpha])
+        )
 
     def embed_each(
         self,
         alphas: Iterable[float],
         *,
         words: Iterable[Word] | None = None,
+        client: Client | None = None,
+        scratch: PathLike | None = None,
         threads: int | None = None,
         progress: bool | None = None,
         **settings: Any,
     ) -> Iterator[Embeddings]:
         """What `embed` gives for each of `alphas` in turn, with shared work and one α in memory."""
-        return Variant(self, EmbedSettings(**settings), words, Run(threads, progress)).embed_each(alphas)
+        return Variant(
+            self, EmbedSettings(**settings), words, Run(threads, progress, client, scratch)
+        ).embed_each(alphas)
 
     def embed_observed(
         self,

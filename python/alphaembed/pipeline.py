@@ -14,7 +14,8 @@ from .embeddings import Embeddings
 from .training import train_glove
 from .training.settings import TrainSettings
 
-_BOTH = ("memory", "scratch")
+_CLUSTER = ("scratch", "client")
+_BOTH = ("memory", *_CLUSTER)
 
 
 def fit(
@@ -56,6 +57,7 @@ def fit(
     if alpha is None:
         return model.blend(counts, **embedding, **running)
     del counts
+    running |= {name: counting[name] for name in _CLUSTER if name in counting}
     return model.embed(alpha, **embedding, **running)
 
 

@@ -1,4 +1,4 @@
-//! From the rows of X to tiles, in two passes that each need only a part of X in memory.
+//! From the rows of X to tiles, in two passes over as many strips as fit in memory.
 //!
 //! A strip is the rows of one block of words. [`deal`] copies any run of rows to their strips, and [`cut`]
 //! sorts one strip, in place, into its tiles.
@@ -24,8 +24,13 @@ pub struct Cell {
     pub count: f32,
 }
 
-/// Rows of X in CSR form, from row `first` on. `indptr` starts at 0.
+/// Rows of X in CSR form. `indptr` starts at 0.
+///
+/// They are a run, from number `first` on, of the rows that belong to some consecutive ones of the `blocks`
+/// blocks, from `first_block` on.
 pub struct Rows<'a> {
+    pub blocks: usize,
+    pub first_block: usize,
     pub first: usize,
     pub indptr: &'a [i64],
     pub indices: &'a [i32],
@@ -36,14 +41,14 @@ pub struct Rows<'a> {
 ///
 /// Until [`cut`], a cell's `word` holds the block of its context.
 pub fn deal(rows: &Rows, parts: &mut [&mut [Cell]], used_columns: &[AtomicBool], job: &Job) -> Result<f32> {
-    let blocks = parts.len();
+    let (blocks, strips) = (rows.blocks, parts.len());
     if blocks > MAX_SLOTS || used_columns.len() > blocks * MAX_SLOTS {
         return Err(Error::Invalid(format!("{blocks} blocks can't hold {} words", used_columns.len())));
     }
-    let largest = parts.par_iter_mut().enumerate().map(|(block, part)| {
+    let largest = parts.par_iter_mut().enumerate().map(|(strip, part)| {
         let (mut left, mut largest) = (&mut part[..], 0.0);
-        let skip = (block + blocks - rows.first % blocks) % blocks;
-        for (row, ends) in rows.indptr.windows(2).enumerate().skip(skip).step_by(blocks) {
+        let skip = (strip + strips - rows.first % strips) % strips;
+        for (row, ends) in rows.indptr.windows(2).enumerate().skip(skip).step_by(strips) {
             let range = ends[0] as usize..ends[1] as usize;
             let (columns, counts) = rows.indices.get(range.clone()).zip(rows.data.get(range)).ok_or_else(mismatch)?;
             let cells = left.split_off_mut(..counts.len()).ok_or_else(mismatch)?;
@@ -52,7 +57,7 @@ pub fn deal(rows: &Rows, parts: &mut [&mut [Cell]], used_columns: &[AtomicBool],
                     return Err(Error::Invalid(format!(
                         "the counts have {count} in row {}, column {column}, but cells must be positive, finite \
                          and within the vocabulary. Make the counts with Cooccurrences.from_scipy",
-                        rows.first + row
+                        (rows.first + row) / strips * blocks + rows.first_block + strip
                     )));
                 };
                 if !used.load(Relaxed) {

@@ -15,7 +15,7 @@ def width(dim: int) -> int: ...
 def initialize(runner: Runner, values: _Values, dim: int, blocks: int, seed: int) -> None: ...
 def deal(
     runner: Runner,
-    first: int,
+    place: tuple[int, int, int],  # blocks, first_block, first
     csr: tuple[NDArray[np.int64], NDArray[np.int32], NDArray[np.float32]],
     parts: list[_Cells],
     used_columns: NDArray[np.bool_],

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._arrays import Float32, Float64, blocks, matrix, real_matrix
-from .._running import Run
+from .._files import PathLike
+from .._running import Client, Run
 from .embedder import Embedder
 from .settings import check_alpha
 from .tangent import TangentSpace, log_normalised, log_reference, statistics
@@ -22,6 +23,8 @@ def alpha_embeddings(
     context_bias: ArrayLike | None = None,
     metric: str | float = "identity",
     normalize: bool = True,
+    client: Client | None = None,
+    scratch: PathLike | None = None,
     threads: int | None = None,
     progress: bool | None = None,
 ) -> Float32:
@@ -30,11 +33,14 @@ def alpha_embeddings(
     `alpha` may be ±inf, or K values, which gives K × m × d. `reference` is positive weights, or None for
     uniform. `metric` is "identity", "fisher" or a number t: the result is I^(t/2) W, so that plain dot
     products are right. Without `normalize`, a W that float32 can't hold raises `OverflowError`.
+    With a Dask `client`, its workers embed the rows, and must all see the folder `scratch`.
     """
     given: Any = alpha.tolist() if isinstance(alpha, np.ndarray) else alpha
     several = isinstance(given, Iterable) and not isinstance(given, str)
     alphas = [check_alpha("alpha", value) for value in (given if several else [given])]
-    w = _embed(u, v, alphas, reference, context_bias, metric, 1, normalize, Run(threads, progress))
+    w = _embed(
+        u, v, alphas, reference, context_bias, metric, 1, normalize, Run(threads, progress, client, scratch)
+    )
     return w if several else w[0]
 
 
@@ -47,6 +53,8 @@ def limit_embeddings(
     context_bias: ArrayLike | None = None,
     metric: str | float = "identity",
     normalize: bool = True,
+    client: Client | None = None,
+    scratch: PathLike | None = None,
     threads: int | None = None,
     progress: bool | None = None,
 ) -> Float32:
@@ -54,17 +62,35 @@ def limit_embeddings(
 
     Ties go to the lowest index. The other arguments are those of `alpha_embeddings`.
     """
-    w = _embed(u, v, [-np.inf], reference, context_bias, metric, k, normalize, Run(threads, progress))
+    w = _embed(
+        u,
+        v,
+        [-np.inf],
+        reference,
+        context_bias,
+        metric,
+        k,
+        normalize,
+        Run(threads, progress, client, scratch),
+    )
     return np.asarray(w[0])
 
 
 def model_unigram(
-    u: ArrayLike, v: ArrayLike, *, threads: int | None = None, progress: bool | None = None
+    u: ArrayLike,
+    v: ArrayLike,
+    *,
+    client: Client | None = None,
+    scratch: PathLike | None = None,
+    threads: int | None = None,
+    progress: bool | None = None,
 ) -> Float64:
     """The model's marginal q(w) = Z_w / Σ Z, with Z_w = Σ_χ exp(u_w·v_χ)."""
     checked = statistics(v)
     return np.exp(
-        log_model_unigram(matrix("u", u, columns=checked.shape[1]), checked, None, Run(threads, progress))
+        log_model_unigram(
+            matrix("u", u, columns=checked.shape[1]), checked, None, Run(threads, progress, client, scratch)
+        )
     )
 
 

@@ -48,6 +48,37 @@ class Embedder:
         return w
 
     def pieces(self, u: NDArray[Any], alphas: Sequence[float]) -> Iterator[Piece]:
+        return self._pieces(u, alphas) if self.run.client is None else self._cluster_pieces(u, alphas)
+
+    def log_partition(self, u: Float32) -> Float64:
+        """log Σ q e^t of each row."""
+        if self.run.client is not None:
+            from ..cluster.embedding import by_rows
+
+            log_z = np.empty(len(u))
+            for rows, part in by_rows(self, Embedder.log_partition, u, 16):
+                log_z[rows] = part
+                self.run.advance(len(part))
+            return log_z
+        _, scales = self._attend(u, _core.alpha.Table(self.space.n, 0), [1.0])
+        exponent, total = scales.astype(np.float64).T
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return np.asarray(np.logaddexp(0, np.log(np.maximum(total, 0)) + exponent * math.log(2)))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker gives it a `run` of its own."""
+        return vars(self) | {"run": None}
+
+    def _cluster_pieces(self, u: NDArray[Any], alphas: Sequence[float]) -> Iterator[Piece]:
+        from ..cluster.embedding import by_rows
+
+        _ = self.space.transform, self._range  # made once, so that all workers have the same bits
+        with self.run.bar("embedding", len(u) * len(alphas), " vectors") as advance:
+            for rows, w in by_rows(self, Embedder.embed, u, 4 * self.space.dim * max(1, len(alphas)), alphas):
+                advance(w.shape[0] * w.shape[1])
+                yield from ((index, rows, piece) for index, piece in enumerate(w))
+
+    def _pieces(self, u: NDArray[Any], alphas: Sequence[float]) -> Iterator[Piece]:
         betas = {index: (1 - alpha) / 2 for index, alpha in enumerate(alphas)}
         swept = [index for index, beta in betas.items() if 0 < abs(beta) <= MAX_SWEEP_BETA]
         swept = swept if len(swept) >= MIN_SWEEP else []
@@ -59,13 +90,6 @@ class Embedder:
                 for rows in blocks(len(u), 1, step):
                     found = self._rows(u[rows], [betas[index] for index in group], advance)
                     yield from ((index, rows, w) for index, w in zip(group, found, strict=True))
-
-    def log_partition(self, u: Float32) -> Float64:
-        """log Σ q e^t of each row."""
-        _, scales = self._attend(u, _core.alpha.Table(self.space.n, 0), [1.0])
-        exponent, total = scales.astype(np.float64).T
-        with np.errstate(divide="ignore", invalid="ignore"):
-            return np.asarray(np.logaddexp(0, np.log(np.maximum(total, 0)) + exponent * math.log(2)))
 
     def _rows(self, u: NDArray[Any], betas: list[float], advance: Callable[[int], object]) -> list[Float32]:
         if math.isinf(betas[0]):

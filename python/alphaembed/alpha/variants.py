@@ -8,7 +8,7 @@ import numpy as np
 
 from .._arrays import Float32, Float64
 from .._container import checksum
-from .._disk import DiskArray
+from .._disk import DiskArray, scratch_folder
 from .._running import Run
 from .._selection import places_in, rows_of
 from ..cooccurrences import Cooccurrences
@@ -83,7 +83,7 @@ class Variant:
             yield self._embedder.embed(u, alphas)[0]
             return
         # The work is shared by word, but is wanted by α, so it waits on disk.
-        stored = DiskArray.scratch(np.float32)
+        stored = DiskArray.scratch(np.float32, scratch_folder(self._embedder.run.scratch))
         for index, rows, piece in self._embedder.pieces(u, alphas):
             stored.write(index * u.size + rows.start * u.shape[1], piece)
         for index in range(len(alphas)):

@@ -10,6 +10,7 @@ from typing import Any, TypeVar, cast
 
 import click
 
+from .._extras import require
 from .._files import check_output
 from .._settings import Settings
 from ..embeddings import Embeddings
@@ -82,6 +83,30 @@ def _refuse_overwriting(command: F) -> F:
         return command(**options)
 
     return cast(F, checked)
+
+
+def scratch_option(command: F) -> F:
+    help = "For what doesn't fit in memory, or what a cluster shares.  [default: the temporary folder]"
+    return click.option("--scratch", metavar="FOLDER", help=help)(command)
+
+
+def memory_options(command: F) -> F:
+    help = "A budget such as 2GB; the rest goes to disk.  [default: 60% of free]"
+    return click.option("--memory", metavar="SIZE", help=help)(scratch_option(command))
+
+
+def scheduler_option(command: F) -> F:
+    """Gives a command `client`, which is closed when the command ends."""
+
+    def connect(context: click.Context, _parameter: click.Parameter, address: str | None) -> Any:
+        if address is None:
+            return None
+        if not address.strip():  # Dask would start a cluster of its own
+            raise click.BadParameter("give the scheduler's address, such as tcp://host:8786")
+        return context.with_resource(require("distributed", "cluster").Client(address, set_as_default=False))
+
+    help = "Run on the Dask cluster at this address. Its workers must all see --scratch."
+    return click.option("--scheduler", "client", metavar="ADDRESS", callback=connect, help=help)(command)
 
 
 def output_option(help: str, *names: str, required: bool = True) -> Callable[[F], F]:

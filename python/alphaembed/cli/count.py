@@ -12,7 +12,7 @@ from ..counting.settings import CountSettings
 from ..counting.sources import Corpus
 from ..store import load
 from ..vocabulary import Word
-from ._options import F, given, output_option, run_options, settings_options
+from ._options import F, given, memory_options, output_option, run_options, scheduler_option, settings_options
 
 
 def parse_corpus(names: tuple[str, ...]) -> Corpus:
@@ -33,18 +33,6 @@ def corpus_argument(command: F) -> F:
 def vocabulary_option(command: F) -> F:
     help = "Count only these words: a file of ours, or one with a word, and maybe its count, on each line."
     return click.option("--vocabulary", type=_read_words, metavar="FILE", help=help)(command)
-
-
-def memory_options(command: F) -> F:
-    memory = click.option(
-        "--memory",
-        metavar="SIZE",
-        help="A budget such as 2GB; the rest goes to disk.  [default: 60% of free]",
-    )
-    scratch = click.option(
-        "--scratch", metavar="FOLDER", help="Where that goes.  [default: the temporary folder]"
-    )
-    return memory(scratch(command))
 
 
 def _read_words(name: str) -> list[Word]:
@@ -68,6 +56,7 @@ def _read_words(name: str) -> list[Word]:
 @settings_options(CountSettings)
 @vocabulary_option
 @memory_options
+@scheduler_option
 @run_options
 def command(corpus: Corpus, output: str, **options: Any) -> None:
     """Count which words stand near which.

@@ -7,7 +7,15 @@ from ..blend.settings import BlendSettings
 from ..cooccurrences import Cooccurrences
 from ..model import GloveModel
 from ..pipeline import embedding_settings
-from ._options import given, load_as, output_option, run_options, settings_options
+from ._options import (
+    given,
+    load_as,
+    output_option,
+    run_options,
+    scheduler_option,
+    scratch_option,
+    settings_options,
+)
 
 alpha_option = click.option(
     "--alpha",
@@ -23,6 +31,8 @@ alpha_option = click.option(
 @settings_options(BlendSettings)
 @alpha_option
 @settings_options(EmbedSettings)
+@scratch_option
+@scheduler_option
 @run_options
 def command(model: str, output: str, counts: str | None, alpha: float | None, **options: Any) -> None:
     """Make vectors from the MODEL that the train command saved."""
@@ -31,6 +41,10 @@ def command(model: str, output: str, counts: str | None, alpha: float | None, **
     if alpha is not None and counts is None:
         trained.embed(alpha, **settings, **options).save(output)
     elif alpha is None and counts is not None:
+        if options.keys() & {"client", "scratch"}:
+            raise click.UsageError(
+                "--scheduler and --scratch apply only with --alpha: the blend is one quick pass"
+            )
         trained.blend(load_as(Cooccurrences, counts), **settings, **options).save(output)
     else:
         raise click.UsageError("pass either --counts, for our default vectors, or --alpha, for the paper's")

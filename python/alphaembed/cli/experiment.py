@@ -8,9 +8,9 @@ import click
 from ..counting.sources import Corpus
 from ..experiment.running import CLASSES, run_experiment
 from ..experiment.tables import summary_table
-from ._options import given, json_option, print_json, run_options, settings_options
+from ._options import given, json_option, memory_options, print_json, run_options, settings_options
 from ._sets import print_table, read_sets, set_options
-from .count import corpus_argument, memory_options
+from .count import corpus_argument
 
 
 @click.command("experiment")

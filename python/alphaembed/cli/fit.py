@@ -10,8 +10,8 @@ from ..counting.sources import Corpus
 from ..pipeline import fit
 from ..training.checkpoint import AutoCheckpoint
 from ..training.settings import TrainSettings
-from ._options import given, output_option, run_options, settings_options
-from .count import corpus_argument, memory_options, vocabulary_option
+from ._options import given, memory_options, output_option, run_options, scheduler_option, settings_options
+from .count import corpus_argument, vocabulary_option
 from .embed import alpha_option
 
 
@@ -32,6 +32,7 @@ from .embed import alpha_option
     "Keeps training's state.  [default: a temporary one beside the output]", "--checkpoint", required=False
 )
 @memory_options
+@scheduler_option
 @run_options
 def command(corpus: Corpus, output: str, checkpoint: str | None, **options: Any) -> None:
     """Count, train and embed in one go.

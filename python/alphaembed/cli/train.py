@@ -1,7 +1,6 @@
 """`alphaembed train`: counts → a model."""
 
 from contextlib import nullcontext
-from pathlib import Path
 from typing import Any
 
 import click
@@ -11,7 +10,15 @@ from ..store import load
 from ..training import train_glove
 from ..training.checkpoint import AutoCheckpoint
 from ..training.settings import TrainSettings
-from ._options import given, load_as, output_option, run_options, settings_options
+from ._options import (
+    given,
+    load_as,
+    memory_options,
+    output_option,
+    run_options,
+    scheduler_option,
+    settings_options,
+)
 
 
 @click.command("train")
@@ -24,14 +31,11 @@ from ._options import given, load_as, output_option, run_options, settings_optio
     "--checkpoint",
     required=False,
 )
-@click.option("--memory", metavar="SIZE", help='A budget, such as "2GB".  [default: a share of what is free]')
-@click.option("--scratch", metavar="FOLDER", help="Where cells go when they don't fit in memory.")
+@memory_options
+@scheduler_option
 @run_options
 def command(counts: str, output: str, init: str | None, checkpoint: str | None, **options: Any) -> None:
     """Trains GloVe on the COUNTS that the count command saved."""
-    for name, path in (("COUNTS", counts), ("--checkpoint", checkpoint)):
-        if path is not None and Path(path).expanduser().resolve() == Path(output).expanduser().resolve():
-            raise click.UsageError(f"{name} and --output must be different files")
     cells = load_as(Cooccurrences, counts)
     start = None if init is None else load(init)
     if isinstance(start, Cooccurrences):

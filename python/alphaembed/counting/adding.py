@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .._disk import DiskArray
 from .._files import PathLike
 from .._running import Run
 from ..cooccurrences import Cooccurrences, ranges
@@ -40,7 +39,7 @@ def add_counts(
 
     terms = [_Term(counts, vocabulary) for counts in (first, second)]
     cost = sum(term.stops - term.starts for term in terms) + 1
-    if any(isinstance(counts._data, DiskArray) for counts in (first, second)):
+    if first.on_disk or second.on_disk:
         cost = np.maximum(cost, plan.batch_cells // _MAPPED_ROWS)
     writer = CellWriter(n, np.float32, min(first.nnz + second.nnz, plan.kept_cells()), plan)
     lengths = []

@@ -13,8 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .._disk import AnyArray, DiskArray
-from ..cooccurrences import ranges
+from ..cooccurrences import Matrix, ranges
 from .chunks import Chunk
 from .plan import Plan
 from .settings import CountSettings
@@ -37,14 +36,6 @@ class Context(NamedTuple):
         one = 2.0 ** (62 - math.frexp(per_token * int(counts.max()))[1])
         fixed = None if weights is None else [round(weight * one) or int(weight > 0) for weight in weights]
         return cls(fixed, settings.symmetric, one)
-
-
-class Matrix(NamedTuple):
-    """CSR arrays. `indptr` need not start at 0."""
-
-    indptr: AnyArray
-    columns: AnyArray
-    values: AnyArray
 
 
 def count_cells(
@@ -73,7 +64,7 @@ def sum_chunks(chunks: Iterable[Chunk], n: int, context: Context, plan: Plan) ->
         cells = int(indptr[-1])
     columns, values = writer.finish(on_disk=True)
     starts = range(0, len(indptrs), n + 1)
-    return [Matrix(DiskArray(indptrs.source, np.int64, 8 * at, n + 1), columns, values) for at in starts]
+    return [Matrix(indptrs.view(at, n + 1), columns, values) for at in starts]
 
 
 def count_chunk(chunk: Chunk, n: int, context: Context, writer: CellWriter, plan: Plan) -> NDArray[np.int64]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from .. import _core
 from .plan import Plan
-from .tokens import Ids
+from .tokens import Ids, Piece
 
 
 class Chunk(NamedTuple):
@@ -17,6 +17,19 @@ class Chunk(NamedTuple):
     start: int
     stop: int
     is_last: bool
+
+
+def chunks_of_pieces(
+    pieces: list[Piece], index: "_core.count.WordIndex", window: int | None, plan: Plan
+) -> Iterator[Chunk]:
+    """It empties `pieces`, to free them as it goes."""
+
+    def rows() -> Iterator[Ids]:
+        pieces.reverse()
+        while pieces:
+            yield from pieces.pop().take_rows(index, plan)
+
+    return chunks_of(rows(), sum(piece.length for piece in pieces), window, plan)
 
 
 def chunks_of(runs: Iterable[Ids], length: int, window: int | None, plan: Plan) -> Iterator[Chunk]:

@@ -1,21 +1,21 @@
 """The whole step, from a corpus to `Cooccurrences`."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import closing
 
 from .._files import PathLike
-from .._running import Run
-from ..cooccurrences import Cooccurrences
+from .._running import Client, Run
+from ..cooccurrences import Cooccurrences, Matrix
 from ..vocabulary import Vocabulary, Word
 from .cells import count_cells
-from .chunks import chunks_of
+from .chunks import chunks_of_pieces
 from .id_corpus import IdCorpus
 from .inspection import inspected, warn
 from .plan import Plan, Store
 from .resolving import resolve
 from .settings import CountSettings
 from .sources import Corpus, Source
-from .tokens import Ids, Piece, piece_of_ids, tokenize
+from .tokens import Piece, piece_of_ids, tokenize
 from .words import Choice, choose_words
 
 
@@ -42,6 +42,7 @@ def count_cooccurrences(
     gap: float | str | None = CountSettings.gap,
     memory: int | str | None = None,
     scratch: PathLike | None = None,
+    client: Client | None = None,
     threads: int | None = None,
     progress: bool | None = None,
 ) -> Cooccurrences:
@@ -70,23 +71,21 @@ def count_cooccurrences(
         group, item, time, gap: With these, `corpus` is a table of events, as for `events`.
         memory: A budget such as "2GB". What doesn't fit goes to disk. By default, a share of what is free.
         scratch: The folder for that. By default, the system's temporary folder.
+        client: A Dask client. Its workers count, and must all see `scratch` and the corpus's files.
         threads: By default, the CPUs that this process may use.
         progress: Show bars and a summary. By default, on a terminal or in a notebook.
     """
     arguments = locals()
     settings = CountSettings(**{name: arguments[name] for name in CountSettings.names()})
-    plan = Plan.make(Run(threads, progress), memory, scratch)
+    plan = Plan.make(Run(threads, progress, client, scratch), memory, scratch)
     given = None if vocabulary is None else _given_vocabulary(vocabulary, plan)
     corpus, settings = resolve(corpus, settings, plan.run)
 
-    pieces = _read(corpus, settings, plan)
-    choice = choose_words(pieces, settings, plan, given)
-    plan = plan.beside_words(len(choice.vocabulary))
-    chunks = chunks_of(
-        _rows(pieces, choice, plan), sum(piece.length for piece in pieces), settings.window, plan
+    choice, (indptr, indices, data) = (
+        _count(corpus, settings, plan, given)
+        if client is None
+        else _count_on_cluster(corpus, settings, plan, given, memory)
     )
-    indptr, indices, data = count_cells(chunks, choice.counts, settings, plan)
-
     counts = Cooccurrences(choice.vocabulary, indptr[:], indices, data, {"count": settings.to_dict()})
     if not counts.nnz:
         warn("no two words of the vocabulary share a document, so there is nothing to train on")
@@ -96,6 +95,28 @@ def count_cooccurrences(
         f"({choice.counts.sum() / choice.tokens:.1%} of the tokens), in {counts.nnz:,} cells"
     )
     return counts
+
+
+def _count(
+    corpus: Corpus, settings: CountSettings, plan: Plan, given: Vocabulary | None
+) -> tuple[Choice, Matrix]:
+    pieces = _read(corpus, settings, plan)
+    choice = choose_words(pieces, settings, plan, given)
+    plan = plan.beside_words(len(choice.vocabulary))
+    chunks = chunks_of_pieces(pieces, choice.index, settings.window, plan)
+    return choice, count_cells(chunks, choice.counts, settings, plan)
+
+
+def _count_on_cluster(
+    corpus: Corpus, settings: CountSettings, plan: Plan, given: Vocabulary | None, memory: int | str | None
+) -> tuple[Choice, Matrix]:
+    from ..cluster.counting import count_shares, read_shares
+    from ..cluster.workers import workers_of
+
+    with workers_of(plan.run, memory) as workers:
+        shares = read_shares(corpus, settings, plan, workers)
+        choice = choose_words([piece for share in shares for piece in share], settings, plan, given)
+        return choice, count_shares(shares, choice, settings, workers)
 
 
 def _given_vocabulary(words: Iterable[Word], plan: Plan) -> Vocabulary:
@@ -120,10 +141,3 @@ def _read(corpus: Corpus, settings: CountSettings, plan: Plan) -> list[Piece]:
         closing(source.read(settings, plan.block_bytes, advance, plan.run.threads)) as items,
     ):
         return list(tokenize(inspected(items, settings), settings, plan, store))
-
-
-def _rows(pieces: list[Piece], choice: Choice, plan: Plan) -> Iterator[Ids]:
-    """The corpus as rows. It empties `pieces`, to free them as it goes."""
-    pieces.reverse()
-    while pieces:
-        yield from pieces.pop().take_rows(choice.index, plan)

@@ -1,8 +1,8 @@
 """How counting shares out its memory, and where the rest goes."""
 
-import errno
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +10,14 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from .. import _memory
-from .._disk import DiskArray
+from .._disk import DiskArray, scratch_folder
 from .._files import PathLike
 from .._running import Run
 
 MAX_WORDS = 100_000_000
 WORD_BYTES = 250
 """What a word of the vocabulary takes: its string, its entries in tables, its count and its offsets."""
-_MIN_BUDGET = 1 << 18
+MIN_BUDGET = 1 << 18
 _SLAB_BYTES = 1 << 26
 """Allocators give a block this large back to the system when it is freed, and keep smaller ones."""
 
@@ -33,11 +33,9 @@ class Plan:
 
     @classmethod
     def make(cls, run: Run, memory: int | str | None = None, scratch: PathLike | None = None) -> "Plan":
-        folder = None if scratch is None else Path(scratch).expanduser()
-        plan = cls(run, max(_MIN_BUDGET, _memory.budget(memory)), folder)
+        folder = None if scratch is None else scratch_folder(scratch)
+        plan = cls(run, max(MIN_BUDGET, _memory.budget(memory)), folder)
         if folder is not None:
-            if not folder.is_dir():
-                raise FileNotFoundError(errno.ENOENT, "the scratch folder doesn't exist", str(scratch))
             plan.disk_array(np.uint8)  # fails now if it can't be written
         return plan
 
@@ -111,7 +109,7 @@ class Store:
     """Keeps arrays until they are needed: in memory while the plan has room, and then in one file."""
 
     def __init__(self, plan: Plan, room: float | None = None) -> None:
-        self._plan, self._room = plan, room or plan.store_bytes
+        self._plan, self._room = plan, plan.store_bytes if room is None else room
         self._slab: NDArray[np.uint8] = np.empty(0, np.uint8)
         self._file: DiskArray | None = None
 
@@ -126,7 +124,11 @@ class Store:
             return kept.__getitem__
         if self._file is None:
             self._file = self._plan.disk_array(np.uint8)
-        stored = DiskArray(self._file.source, array.dtype, len(self._file), len(array))
+        stored = self._file.view(len(self._file), len(array), array.dtype)
         self._file.append(array.view(np.uint8))
-        # A copy, since each mapped slice holds a file open.
-        return lambda part: stored[part].copy()
+        return partial(_copy, stored)
+
+
+def _copy(stored: DiskArray, part: slice) -> NDArray[Any]:
+    """Each mapped slice would hold a file open."""
+    return stored[part].copy()

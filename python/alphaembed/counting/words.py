@@ -25,6 +25,8 @@ class Choice:
     vocabulary: Vocabulary
     counts: NDArray[np.int64]
     index: "_core.count.WordIndex"
+    aliasing: TextSettings | None
+    """What `index` was made with."""
     tokens: int
     distinct: int
 
@@ -63,7 +65,8 @@ def choose_words(
             counts += index.counts(runner, piece.word_list())
         if not any(count for word, count in zip(words, counts, strict=True) if word != UNKNOWN):
             raise ValueError("no word of the given vocabulary is in the corpus")
-    return Choice(Vocabulary(words, counts, text), counts, index, tokens, distinct)
+    aliasing = None if given is None else text
+    return Choice(Vocabulary(words, counts, text), counts, index, aliasing, tokens, distinct)
 
 
 def index_words(

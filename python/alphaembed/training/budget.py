@@ -1,18 +1,16 @@
 """How training divides its memory."""
 
 import math
-import tempfile
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
 from .. import _memory
-from .._disk import AnyArray, DiskArray
+from .._disk import AnyArray, DiskArray, scratch_folder
 from .._files import PathLike
 from ..cooccurrences import Cooccurrences
 from .parameters import shape_of
-from .tiles import CELL_BYTES, strip_sizes
+from .strips import CELL_BYTES, strip_sizes
 
 _BYTES_PER_WORD = 48  # row lengths, bounds and indices
 
@@ -31,14 +29,12 @@ def divide(
 ) -> Budget:
     """Keeps the tiles in memory if they fit. Raises `MemoryError` if the rest doesn't."""
     allowed, free = _memory.budget(memory), _memory.available()
-    folder = Path(tempfile.gettempdir() if scratch is None else scratch).expanduser()
-    if scratch is not None and not folder.is_dir():
-        raise FileNotFoundError(f"scratch must be a folder that exists, and {folder} isn't one")
+    folder = scratch_folder(scratch)
 
     words = len(counts.vocabulary)
     parameters = 4 * math.prod(shape_of(words, dim, blocks)) + words * _BYTES_PER_WORD
     model = parameters + words * 8 * (dim + 1)
-    sorting = 2 * CELL_BYTES * int(strip_sizes(counts, blocks).max())
+    sorting = 2 * CELL_BYTES * int(strip_sizes(counts.indptr, blocks).max())
     needed = max(model, sorting)
     if needed > min(allowed, free):
         limit = f"only {_memory.format_size(free)} is free"
@@ -50,7 +46,7 @@ def divide(
         )
 
     size, left = CELL_BYTES * counts.nnz, allowed
-    if memory is not None and not isinstance(counts._data, DiskArray):
+    if memory is not None and not counts.on_disk:
         left -= size  # the default budget is a share of what the counts have left free
     left = min(left, free)
     if needed + size <= left:

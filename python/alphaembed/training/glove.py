@@ -3,15 +3,17 @@
 import math
 import time
 import warnings
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from .. import _core
+from .._arrays import Float64
 from .._disk import DiskArray
 from .._files import PathLike
-from .._running import Run
+from .._running import Client, Run
 from ..cooccurrences import Cooccurrences
 from ..embeddings import Embeddings
 from ..model import GloveModel
@@ -40,6 +42,7 @@ def train_glove(
     checkpoint: PathLike | AutoCheckpoint | None = None,
     memory: int | str | None = None,
     scratch: PathLike | None = None,
+    client: Client | None = None,
     threads: int | None = None,
     progress: bool | None = None,
 ) -> GloveModel:
@@ -52,6 +55,7 @@ def train_glove(
     - `checkpoint` is a file that keeps the run's state. The same call resumes from it, and more `epochs`
       continue it.
     - `memory` is a budget such as "2GB". Cells that don't fit in it go to a file in the folder `scratch`.
+    - `client` is a Dask client. Its workers train, and must all see `scratch`.
     """
     settings = TrainSettings(
         dim=dim, epochs=epochs, x_max=x_max, power=power, learning_rate=learning_rate, seed=seed
@@ -65,26 +69,41 @@ def train_glove(
         raise ValueError("the counts have no cell, so there is nothing to train on: no two words co-occur")
     if callback is not None and not callable(callback):
         raise ValueError(f"callback must be a function of the epoch and the model, not {callback!r}")
-    run, started = Run(threads, progress), time.monotonic()
+    run, started = Run(threads, progress, client, scratch), time.monotonic()
     blocks = count_blocks(len(counts.vocabulary), counts.nnz)
     warm_start = None if init is None else WarmStart(init, counts.vocabulary, settings.dim)
     budget = divide(counts, settings.dim, blocks, memory, scratch)
     saver = None if checkpoint is None else Checkpoint(checkpoint, counts, settings, warm_start, blocks)
 
-    training = _Training(counts, settings, blocks, budget, warm_start, run)
-    if saver is not None and saver.costs:
-        saver.restore(training.parameters)
-        training.costs = list(saver.costs)
-        run.say(f"resuming after epoch {len(saver.costs)} from {saver.path}")
-    training.finish(callback, saver)
+    with _tiles(counts, blocks, settings.seed, budget, memory, run) as tiles:
+        training = _Training(counts, settings, tiles, budget, warm_start, run)
+        if saver is not None and saver.costs:
+            saver.restore(training.parameters)
+            training.costs = list(saver.costs)
+            run.say(f"resuming after epoch {len(saver.costs)} from {saver.path}")
+        training.finish(callback, saver)
     model = training.model()
-    on_disk = " on disk" if isinstance(budget.cells, DiskArray) else ""
+    on_disk = " on disk" if isinstance(tiles.cells, DiskArray) else ""
     run.say(
         f"trained {len(model.vocabulary):,} words × {model.dim} on {counts.nnz:,} cells{on_disk} in "
         f"{time.monotonic() - started:.1f} s: loss {model.losses[0]:.4g} in epoch 1, "
         f"{model.losses[-1]:.4g} in epoch {len(model.losses)}"
     )
     return model
+
+
+@contextmanager
+def _tiles(
+    counts: Cooccurrences, blocks: int, seed: int, budget: Budget, memory: int | str | None, run: Run
+) -> Iterator[Tiles]:
+    if run.client is None:
+        yield Tiles(counts, blocks, seed, budget.cells, budget.building, run)
+        return
+    from ..cluster.training import ClusterTiles
+    from ..cluster.workers import workers_of
+
+    with workers_of(run, memory) as workers:
+        yield ClusterTiles(counts, blocks, seed, workers)
 
 
 class _Training:
@@ -94,13 +113,13 @@ class _Training:
         self,
         counts: Cooccurrences,
         settings: TrainSettings,
-        blocks: int,
+        tiles: Tiles,
         budget: Budget,
         warm_start: WarmStart | None,
         run: Run,
     ) -> None:
         self.counts, self.settings, self.budget, self.run = counts, settings, budget, run
-        self.tiles = Tiles(counts, blocks, settings.seed, budget.cells, budget.building, run)
+        self.tiles = tiles
         self.objective = Objective(settings, self.tiles.largest, self.tiles.sample)
         self.costs: list[float] = []
 
@@ -115,7 +134,7 @@ class _Training:
                 stacklevel=3,
             )
 
-        self.parameters = Parameters(len(counts.vocabulary), settings.dim, blocks, settings.seed, run)
+        self.parameters = Parameters(len(counts.vocabulary), settings.dim, tiles.blocks, settings.seed, run)
         for side in (0, 1):
             # A word that has only a row, or only a column, has a vector that is never trained.
             self.parameters.put(side, np.flatnonzero(~self.tiles.used[side]), 0, 0)
@@ -140,20 +159,16 @@ class _Training:
     def model(self) -> GloveModel:
         self.objective.check_size(self.parameters.largest())
         (u, b), (v, c) = (self.parameters.get(side, self.kept) for side in (0, 1))
-        frequencies = None if self.vocabulary.counts is not None else self.counts.marginals()[self.kept]
-        return GloveModel(self.vocabulary, u, v, b, c, self._losses(), self._made_with(), frequencies)
+        return GloveModel(self.vocabulary, u, v, b, c, self._losses(), self._made_with(), self._frequencies)
+
+    @cached_property
+    def _frequencies(self) -> Float64 | None:
+        return None if self.vocabulary.counts is not None else self.counts.marginals()[self.kept]
 
     def _epoch(self, epoch: int) -> float:
-        blocks, costs = self.tiles.blocks, []
-        plan = self.tiles.plan(schedule(blocks, self.settings.seed, epoch))
-        with closing(self.tiles.batches(plan, self.budget.training)) as batches:
-            for cells, part in batches:
-                costs.append(
-                    _core.glove.train_tiles(
-                        self.run.runner, self.objective.rule, cells, part, self.parameters.values, blocks
-                    )
-                )
-        return math.fsum(np.concatenate(costs)) / self.counts.nnz
+        order = schedule(self.tiles.blocks, self.settings.seed, epoch)
+        costs = self.tiles.train(order, self.objective.rule, self.parameters.values, self.budget.training)
+        return math.fsum(costs) / self.counts.nnz
 
     def _save(self, saver: Checkpoint | None, *, last: bool) -> None:
         if saver is not None and len(saver.costs) < len(self.costs) and saver.due(self.parameters, last=last):

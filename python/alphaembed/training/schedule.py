@@ -27,10 +27,11 @@ def count_blocks(words: int, cells: int) -> int:
 def schedule(blocks: int, seed: int, epoch: int) -> NDArray[np.int64]:
     """An epoch's tiles in order, as B² rows of (word block, context block). Epochs count from 1.
 
-    It is a random Latin square: B rounds, each of B tiles that share no block.
+    It is a Latin square: B rounds, each of B tiles that share no block. The word blocks and the context
+    blocks stand in two rings, each in random order, and one ring turns by a step after each round.
     """
     # Unlike Generator, RandomState gives the same numbers in every version of NumPy.
     random = np.random.RandomState([seed >> 32, seed & 0xFFFFFFFF, epoch])
-    words, contexts, shifts = (random.permutation(blocks) for _ in range(3))
-    partners = contexts[(shifts[:, None] + np.arange(blocks)) % blocks]
+    words, contexts, steps = random.permutation(blocks), random.permutation(blocks), np.arange(blocks)
+    partners = contexts[(steps[:, None] + steps) % blocks]
     return np.stack([np.tile(words, blocks), partners.ravel()], axis=1).astype(np.int64)

@@ -47,13 +47,14 @@ fn initialize(
 fn deal(
     py: Python<'_>,
     runner: &Runner,
-    first: usize,
+    place: (usize, usize, usize),
     csr: (PyReadonlyArray1<'_, i64>, PyReadonlyArray1<'_, i32>, PyReadonlyArray1<'_, f32>),
     mut parts: Vec<PyReadwriteArray1<'_, u64>>,
     mut used_columns: PyReadwriteArray1<'_, bool>,
 ) -> PyResult<f32> {
-    let rows =
-        tiles::Rows { first, indptr: csr.0.as_slice()?, indices: csr.1.as_slice()?, data: csr.2.as_slice()? };
+    let (blocks, first_block, first) = place;
+    let (indptr, indices, data) = (csr.0.as_slice()?, csr.1.as_slice()?, csr.2.as_slice()?);
+    let rows = tiles::Rows { blocks, first_block, first, indptr, indices, data };
     let mut parts = cells_of(&mut parts)?;
     let used_columns = used_columns.as_slice_mut()?;
     let shared: Vec<_> = used_columns.iter().map(|&used| AtomicBool::new(used)).collect();
