@@ -12,15 +12,14 @@ from .._running import Run
 from .._selection import rows_of
 from ..counting import count_cooccurrences
 from ..counting.documents import document_ids
-from ..counting.settings import CountSettings
+from ..counting.resolving import resolve
+from ..counting.settings import READING, CountSettings
 from ..counting.sources import Corpus
 from ..vocabulary import Vocabulary, Word
 from .weights import context_weights
 
 if TYPE_CHECKING:
     from ..embeddings import Embeddings
-
-READING = ("documents", "encoding")
 
 
 def embed_contexts(
@@ -61,8 +60,11 @@ def embed_documents(known: "Embeddings", corpus: Corpus, reading: dict[str, Any]
     from scipy.sparse import csr_array
 
     weights, parts = context_weights(known.vocabulary), [np.empty((0, known.dim), np.float32)]
+    # The window plays no part here, so one that baskets can't have must not be refused.
+    unordered = {"window": None, "weighting": "flat", "symmetric": True}
+    corpus, settings = resolve(corpus, _count_settings(known, reading | unordered), run)
     with run.bar("embedding", None, " words"):
-        for ids, offsets in document_ids(corpus, known.vocabulary, _count_settings(known, reading), run):
+        for ids, offsets in document_ids(corpus, known.vocabulary, settings, run):
             tally = csr_array((np.ones(len(ids), np.float32), ids, offsets), (len(offsets) - 1, len(known)))
             tally.sum_duplicates()
             sums = _sums(known, weights, tally.indptr, tally.indices, np.sqrt(tally.data), run)

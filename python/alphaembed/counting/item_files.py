@@ -4,7 +4,7 @@ import re
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, count, islice
+from itertools import chain, count, islice, takewhile
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -12,17 +12,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._running import Run
-from ..vocabulary import Word
 from .files import File, lines_of, name_of, read_utf8
 from .id_corpus import IdCorpus
 from .sources import Source
-from .tables import SAMPLE_LINES, SEPARATORS, Row, Table, find, rows_of
+from .tables import SAMPLE_LINES, SEPARATORS, Row, Table, rows_of
 from .times import Times, join_times, parse_times
 
 _ROWS_AT_ONCE = 512
 """Few enough to stay in the cache, and to be freed before the garbage collector looks at them."""
-_NUMBERED = re.compile(r"(item|product|article|column|v)[ _.]?\d+", re.IGNORECASE)
-_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+_NUMBERED = re.compile(r"(item|product|article|column|v)[ _.]?\d{1,9}", re.IGNORECASE)
+_INTEGER = re.compile(r"(0|-?[1-9][0-9]{0,17})(\.0)?")
 _ROUNDED = re.compile(r"\d[.,]\d+E\+\d\d")
 
 
@@ -43,15 +42,17 @@ class _Coder:
 
     def coded(self, where: str) -> Coded:
         """If all the names are plain integers they become `int`s, as they would in a data frame."""
-        names: Sequence[Word] = list(self._known)
+        codes = np.asarray(self.codes, np.uint32)
         if all(map(_INTEGER.fullmatch, self._known)):
-            names = list(map(int, names))
-        elif rounded := next(filter(_ROUNDED.fullmatch, self._known), None):
+            numbers = np.array([int(name.removesuffix(".0")) for name in self._known], np.int64)
+            numbers, merged = np.unique(numbers, return_inverse=True)
+            return Coded(merged.astype(np.uint32)[codes], numbers.tolist())
+        if rounded := next(filter(_ROUNDED.fullmatch, self._known), None):
             raise ValueError(
                 f"{where} has the name {rounded!r}, a long number that a spreadsheet has rounded, so "
                 "different ones may have become the same. Save the column as text"
             )
-        return Coded(np.asarray(self.codes, np.uint32), names)
+        return Coded(codes, list(self._known))
 
 
 def _each_file(source: Source, encoding: str | None, run: Run) -> Iterator[tuple[str, Iterator[str]]]:
@@ -73,41 +74,39 @@ def read_baskets(source: Source, encoding: str | None, ordered: bool, run: Run) 
 
 def _basket_rows(lines: Iterator[str], name: str) -> Iterator[Sequence[str]]:
     sample = list(islice(lines, SAMPLE_LINES))
-    if sample and (said := re.fullmatch(r"sep=(.)\s*", sample[0])):  # Excel's hint
-        rows = rows_of(chain(sample, lines), said[1], name)
-        next(rows)
-    else:
-        rows = rows_of(chain(sample, lines), _basket_separator(sample, name), name)
-    first = [cells for _, cells in islice(rows, 10)]
-    for at, header in enumerate(first):
-        # Under a header such as "id, Item 1, Item 2", only the numbered columns hold items.
+    notes = list(takewhile(re.compile(r'"?# |sep=.\s*$').match, sample))
+    body = sample[len(notes) :]
+    said = [note[4] for note in notes if note.startswith("sep=")]  # Excel's hint
+    separator = said[0] if said else _basket_separator(body, name)
+    numbered = rows_of(chain(["\n"] * len(notes), body, lines), separator, name)
+    rows = islice(map(itemgetter(1), numbered), len(notes), None)
+    first = list(islice(rows, SAMPLE_LINES))
+
+    # Under a header such as "id, Item 1, Item 2", only the numbered columns hold items.
+    headers = {tuple(cells) for cells in first if any(_NUMBERED.fullmatch(cell.strip()) for cell in cells)}
+    if len(headers) == 1:  # if there are more, the items themselves have such names
+        header = list(headers.pop())
         columns = [column for column, cell in enumerate(header) if _NUMBERED.fullmatch(cell.strip())]
         numbers = [int(re.sub(r"\D", "", header[column])) for column in columns]
-        widest = max(map(len, first))
-        if len(columns) > 2 and numbers == list(range(1, len(columns) + 1)) and len(header) == widest:
-            if _items_recur(header, first[at + 1 :]):
-                break
-            below = chain(first[at + 1 :], map(itemgetter(1), rows))
-            stop = None if columns[-1] + 1 == len(header) else columns[-1] + 1
-            return (cells[columns[0] : stop] for cells in below if cells != header)
-    return chain(first, map(itemgetter(1), rows))
-
-
-def _items_recur(header: list[str], below: list[list[str]]) -> bool:
-    """Whether the items themselves have names such as "item1"."""
-    return any(_NUMBERED.fullmatch(cell.strip()) for cells in below if cells != header for cell in cells)
+        if len(columns) > 1 and numbers == list(range(1, len(columns) + 1)) and header in first[:5]:
+            items = slice(columns[0], columns[-1] + 1 if columns[-1] + 1 < len(header) else None)
+            return (cells[items] for cells in chain(first[first.index(header) :], rows) if cells != header)
+    return chain(first, rows)
 
 
 def _basket_separator(sample: list[str], name: str) -> str:
     unquoted = [re.sub(r'"[^"]*"', "", line) for line in sample]
     lines = {mark: sum(mark in line for line in unquoted) for mark in SEPARATORS}
+    if 2 * max(lines[mark] for mark in "\t;|") >= lines[","] > 0:
+        # Between other separators, a spreadsheet doesn't quote a name such as "milk, whole".
+        lines[","] = sum(bool(re.search(r",(?! )", line)) for line in unquoted)
     first, second = sorted(SEPARATORS, key=lambda mark: -lines[mark])[:2]
     if not lines[first] and any(" " in line.strip() for line in unquoted):
         raise ValueError(
             f"{name} has no commas, semicolons, tabs or bars between its items. If spaces part them, pass "
             'format="text", tokenizer="whitespace" and lowercase=False, with window=None for baskets'
         )
-    if first != "\t" and 2 * lines[second] > lines[first]:
+    if first != "\t" and 2 * lines[second] >= lines[first] > 0:
         raise ValueError(
             f"{name} has both {first!r} and {second!r} on many lines, so it isn't clear which one parts the "
             f"items. Say which on a first line, as in sep={second}"
@@ -122,7 +121,7 @@ def read_events(
     coders, times, name = {"group": _Coder(), "item": _Coder()}, [], "the table"
     for name, lines in _each_file(source, encoding, run):
         table = Table(lines, name, columns.values())
-        places = {role: find(table.header, column, role, name) for role, column in columns.items()}
+        places = {role: table.column(column, role) for role, column in columns.items()}
         rows = table.rows(list(places.values()))
         while batch := list(islice(rows, _ROWS_AT_ONCE)):
             for role, place in places.items():

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from .files import END
-from .tables import Table, find, listed, plain
+from .tables import NUMBERING, Table, listed, plain
 
 TEXT_NAMES = ("text", "content", "contents", "body", "document", "sentence", "review", "tweet", "message")
 """With no `field`, the text is in the first of these, or in the only other one that is there."""
@@ -22,7 +22,8 @@ def json_texts(lines: Iterable[str], field: str | None, name: str) -> Iterator[s
         except (ValueError, RecursionError) as error:
             raise ValueError(
                 f"{name}, line {number}: this isn't one whole JSON value ({getattr(error, 'msg', error)}). "
-                'JSON Lines has a record on each line; to count a file as it is, pass format="text"'
+                "JSON Lines has a record on each line, not in one array. To count plain lines, pass "
+                'format="text" (--format)'
             ) from None
         if isinstance(record, dict):
             field = _json_field(record, name) if field is None else field
@@ -41,7 +42,7 @@ def json_texts(lines: Iterable[str], field: str | None, name: str) -> Iterator[s
 
 def _json_field(record: dict[str, Any], name: str) -> str:
     names = list(record)
-    if (place := 0 if len(names) == 1 else _obvious(names)) is None:
+    if (place := 0 if list(map(type, record.values())) == [str] else _obvious(names)) is None:
         raise ValueError(
             f"{name} is JSON Lines, with the fields {listed(names)}. Name the one that holds the text with "
             'field= (--field), or pass format="text" to count the lines as they are'
@@ -57,12 +58,13 @@ def _nested(record: Any, field: str) -> Any:
 
 def csv_texts(lines: Iterator[str], field: str | None, name: str) -> Iterator[str]:
     table = Table(lines, name, TEXT_NAMES if field is None else [field])
-    column = _obvious(table.header) if field is None else find(table.header, field, "field", name)
+    column = _obvious(table.header) if field is None else table.column(field, "field")
     if column is None:
         raise ValueError(
             f"{name} is a table that starts with {listed(table.header)}. Say what it holds: text in one "
             'column, with field= (--field); a basket of items in each row, with format="baskets" (--format); '
-            'events, with group= and item= (--group, --item); or plain lines, with format="text"'
+            'events, with group= and item= (--group, --item); or plain lines, with format="text". '
+            f"{NUMBERING}"
         )
     return (cells[column] for _, cells in table.rows([column]))
 

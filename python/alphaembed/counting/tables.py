@@ -10,6 +10,7 @@ from .files import MAX_RECORD_BYTES
 
 SEPARATORS = "\t,;|"
 SAMPLE_LINES = 200
+NUMBERING = 'In a file with no header, name the columns "#1", "#2" and so on'
 Row = tuple[int, list[str]]
 """The number of its last line, and its cells."""
 
@@ -56,20 +57,31 @@ def _tab_rows(lines: Iterable[str]) -> Iterator[Row]:
 
 
 class Table:
-    """A file with a header, which is the first row that has the most of the `likely` names."""
+    """A file with a header that has some of the `likely` names, or with none if those are "#1" and so on."""
 
     def __init__(self, lines: Iterator[str], name: str, likely: Iterable[str]) -> None:
         sample, wanted = list(islice(lines, SAMPLE_LINES)), set(map(plain, likely))
-        best, self.name = (-1, 0), name
-        self.header: list[str] = []
-        separator, header_line = ",", 0
-        for candidate in SEPARATORS:
-            for line, cells in _possible_headers(sample, candidate):
-                if (fit := (len(wanted & set(map(plain, cells))), _width(cells))) > best:
-                    best, separator, header_line, self.header = fit, candidate, line, cells
+        if all(re.fullmatch(r"#\d+", column) for column in wanted):
+            separator = max(SEPARATORS, key=lambda mark: sum(mark in line for line in sample))
+            width = max((_width(cells) for _, cells in _possible_headers(sample, separator)), default=0)
+            above, self.header = 0, [f"#{column + 1}" for column in range(width)]
+        else:
+            found = ((mark, *row) for mark in SEPARATORS for row in _possible_headers(sample, mark))
+            separator, above, self.header = max(
+                found,
+                key=lambda row: (len(wanted & set(map(plain, row[2]))), _width(row[2])),
+                default=(",", 0, []),
+            )
         if not self.header:
             raise ValueError(f"{name} has no rows")
-        self._rows = rows_of(chain(["\n"] * header_line, sample[header_line:], lines), separator, name)
+        self.name = name
+        self._rows = rows_of(chain(["\n"] * above, sample[above:], lines), separator, name)
+
+    def column(self, wanted: str, argument: str) -> int:
+        try:
+            return find(self.header, wanted, argument, self.name)
+        except ValueError as error:
+            raise ValueError(f"{error}. {NUMBERING}") from None
 
     def rows(self, columns: Sequence[int]) -> Iterator[Row]:
         """The rows under the header that aren't empty. Each reaches `columns`."""
@@ -91,7 +103,7 @@ class Table:
 
 
 def _possible_headers(sample: list[str], separator: str) -> Iterator[Row]:
-    """The rows that are wider than all above them, which may be titles."""
+    """The rows that are as wide as all above them, which may be titles. Of single cells, only the first."""
     widest = 0
     for line, text in enumerate(sample, 1):
         with suppress(csv.Error):

@@ -77,12 +77,12 @@ def times_of(column: Any, name: str) -> Times:
 
 
 def parse_times(cells: Sequence[str], where: Callable[[int], str]) -> Times:
-    """Numbers, or dates in ISO 8601. Other dates don't show which part is the month."""
+    """Numbers, or dates with the year first. Other dates don't show which part is the month."""
     with suppress(ValueError, OverflowError):
         return Times(np.fromiter(map(int, cells), np.int64, len(cells)))
-    parse, values = float if _is_number(cells[0]) else datetime.fromisoformat, list[Any]()
+    parse, values = float if _is_number(cells[0]) else _date, list[Any]()
     try:
-        values.extend(parse(cell.replace(" UTC", "Z")) for cell in cells)
+        values.extend(map(parse, cells))
     except ValueError:
         raise _not_a_time(cells, len(values), where) from None
     if parse is float:
@@ -95,6 +95,14 @@ def parse_times(cells: Sequence[str], where: Callable[[int], str]) -> Times:
         return Times(np.array([(value - _EPOCHS[kind]) // _MICROSECOND for value in values]), kind, 1e6)
     except TypeError:
         raise ValueError(f"from {where(0)} on, only some of the times have a time zone") from None
+
+
+def _date(cell: str) -> datetime:
+    with suppress(ValueError):
+        return datetime.fromisoformat(cell)
+    # As spreadsheets and databases write them: 2024/1/5 9:30, or with UTC at the end.
+    padded = re.sub(r"(?<=[-/ ])\d\b", r"0\g<0>", cell)
+    return datetime.fromisoformat(padded.replace("/", "-").replace(" UTC", "Z"))
 
 
 def _is_number(cell: str) -> bool:
