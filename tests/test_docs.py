@@ -9,6 +9,9 @@ from pathlib import Path
 
 import pytest
 
+import alphaembed as ae
+from alphaembed.cli import COMMANDS
+
 ROOT = Path(__file__).resolve().parents[1]
 BLOCK = re.compile(r"^( *)```python *\n(.*?)^\1```", re.MULTILINE | re.DOTALL)
 
@@ -54,3 +57,16 @@ def test_blocks_keep_their_lines_and_no_run_is_skipped(tmp_path):
     page = tmp_path / "page.md"
     page.write_text("```python\na\n```\n```python no-run\nb\n```\n- item\n  ```python\n  c\n   d\n  ```\n")
     assert script_of(page).split("\n") == ["", "a", *[""] * 6, "c", " d", ""]
+
+
+def test_every_public_name_and_command_is_listed():
+    api, commands = ((ROOT / "docs" / name).read_text(encoding="utf-8") for name in ("api.md", "commands.md"))
+    assert [name for name in ae.__all__ if f"`{name}`" not in api and name != "__version__"] == []
+    assert all(getattr(ae, name) is not None for name in ae.__all__)
+    assert re.findall(r"^\| `alphaembed (\w+)", commands, re.MULTILINE) == COMMANDS
+
+
+def test_links_lead_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8")):
+            assert (page.parent / target).exists(), f"{page.name} links to {target}"

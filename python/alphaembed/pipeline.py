@@ -6,7 +6,7 @@ from typing import Any
 from ._files import PathLike, check_output
 from ._settings import Settings
 from .alpha.settings import EmbedSettings, check_alpha
-from .blend.settings import X_MAX, BlendSettings, epochs_for
+from .blend.settings import X_MAX, BlendSettings, epochs_for, window_for
 from .counting import count_cooccurrences
 from .counting.settings import CountSettings
 from .counting.sources import Corpus
@@ -31,8 +31,9 @@ def fit(
     """Counts `corpus`, trains GloVe, and returns a vector for each word.
 
     `settings` are the keywords of `count_cooccurrences`, `train_glove` and the last step. By default that is
-    `GloveModel.blend`, and GloVe trains with x_max=10 for 8 epochs, or up to 50 on a small corpus. With
-    `alpha` it is `GloveModel.embed`, the paper's α-embedding, and GloVe keeps Stanford's defaults.
+    `GloveModel.blend`: the window is 20 unless there is a stop list, and GloVe trains with x_max=10 for 8
+    epochs, or up to 50 on a small corpus. With `alpha` it is `GloveModel.embed`, the paper's α-embedding,
+    and the first two steps keep their own defaults.
 
     `save_counts` and `save_model` name files that keep the first two steps' results.
     """
@@ -44,6 +45,9 @@ def fit(
     _check_outputs(save_counts=save_counts, save_model=save_model)
     running: dict[str, Any] = {"threads": threads, "progress": progress}
 
+    if alpha is None and "window" not in counting:
+        own = {name: value for name, value in counting.items() if name in CountSettings.names()}
+        counting["window"] = window_for(corpus, CountSettings(**own))
     counts = count_cooccurrences(corpus, **counting, **running)
     if save_counts is not None:
         counts.save(save_counts)

@@ -1,6 +1,5 @@
 """How much a context says about the words around it."""
 
-
 import numpy as np
 
 from .._arrays import Float64

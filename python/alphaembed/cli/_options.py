@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import itertools
 import json
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -22,14 +22,20 @@ F = TypeVar("F", bound=Callable[..., Any])
 K = TypeVar("K", bound=Saved)
 
 
-def settings_options(*classes: type[Settings], skip: Collection[str] = ()) -> Callable[[F], F]:
-    """Gives a command one option per setting, under its Python name. A later class's setting wins."""
+def settings_options(
+    *classes: type[Settings], skip: Collection[str] = (), defaults: Mapping[str, str] | None = None
+) -> Callable[[F], F]:
+    """Gives a command one option per setting, under its Python name. A later class's setting wins.
+
+    `defaults` describes the defaults that the command's function overrides.
+    """
     fields = {field.name: field for settings in classes for field in dataclasses.fields(settings)}
 
     def decorate(command: F) -> F:
         for field in reversed([field for field in fields.values() if field.name not in skip]):
             name = field.name.replace("_", "-")
-            shared = {"default": field.default, "help": field.metadata["help"], "show_default": True}
+            shown = (defaults or {}).get(field.name, True)
+            shared = {"default": field.default, "help": field.metadata["help"], "show_default": shown}
             if isinstance(field.default, bool) or field.metadata["parse"] is bool:
                 command = click.option(f"--{name}/--no-{name}", **shared)(command)
             else:

@@ -14,15 +14,17 @@ from ._options import given, memory_options, output_option, run_options, schedul
 from .count import corpus_argument, vocabulary_option
 from .embed import alpha_option
 
+_DEFAULTS = {
+    "window": "20; 10 with --stop-words or --alpha",
+    "epochs": "8 to 50, by size; 25 with --alpha",
+    "x_max": "10; 100 with --alpha",
+}
+
 
 @click.command("fit")
 @corpus_argument
 @output_option("Where to save the vectors.")
-@settings_options(CountSettings, TrainSettings, BlendSettings, skip=("epochs", "x_max"))
-@click.option(
-    "--epochs", type=int, help="Passes over the counts.  [default: 8 to 50 by size; 25 with --alpha]"
-)
-@click.option("--x-max", type=float, help="The count that has full weight.  [default: 10; 100 with --alpha]")
+@settings_options(CountSettings, TrainSettings, BlendSettings, defaults=_DEFAULTS)
 @alpha_option
 @settings_options(EmbedSettings)
 @vocabulary_option

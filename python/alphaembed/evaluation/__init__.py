@@ -1,7 +1,5 @@
-"""Scoring vectors, choosing α, and the paper's experiment."""
+"""Scoring vectors and choosing α."""
 
-from ..experiment.running import run_experiment
-from ..plotting import plot_neighbors
 from .baselines import all_but_the_top, baseline
 from .comparison import Comparison, compare_embeddings
 from .items import Recall, evaluate_items
@@ -34,9 +32,7 @@ __all__ = [
     "evaluate_items",
     "evaluate_similarity",
     "named_sets",
-    "plot_neighbors",
     "read_evaluation_set",
-    "run_experiment",
     "select_alpha",
     "sweep",
 ]
