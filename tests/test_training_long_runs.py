@@ -47,6 +47,20 @@ def test_any_budget_gives_the_same_bits_and_holds(large, tmp_path, capsys):
     assert not list(scratch.iterdir())
 
 
+def test_fit_moves_the_counts_to_disk_to_make_room_for_the_model(monkeypatch):
+    visits, seen = np.random.default_rng(0).integers(1000, size=(1000, 20)).tolist(), []
+
+    def train(counts, **settings):
+        seen.append(counts.on_disk)
+        return ae.train_glove(counts, **settings)
+
+    monkeypatch.setattr(ae.pipeline, "train_glove", train)
+    assert not ae.count_cooccurrences(visits, memory="8MB").on_disk
+    tight, roomy = (ae.fit(visits, dim=280, epochs=1, memory=memory).vectors for memory in ("8MB", "20MB"))
+    assert seen == [True, False]
+    assert np.array_equal(tight, roomy)
+
+
 def test_more_words_than_one_block_can_hold():
     counts = zipf_counts(300_000, 1000)
     model = ae.train_glove(counts, dim=2, epochs=10, x_max=1)

@@ -12,6 +12,7 @@ from .counting.settings import CountSettings
 from .counting.sources import Corpus
 from .embeddings import Embeddings
 from .training import train_glove
+from .training.budget import leave_room
 from .training.settings import TrainSettings
 
 _CLUSTER = ("scratch", "client")
@@ -53,6 +54,8 @@ def fit(
         counts.save(save_counts)
     if alpha is None:
         training = {"x_max": X_MAX, "epochs": epochs_for(counts.nnz)} | training
+    dim = training.get("dim", TrainSettings.dim)
+    counts = leave_room(counts, dim, counting.get("memory"), counting.get("scratch"))
     model = train_glove(
         counts, **training, **{name: counting[name] for name in _BOTH if name in counting}, **running
     )

@@ -9,10 +9,10 @@ from .. import _memory
 from .._disk import AnyArray, DiskArray, scratch_folder
 from .._files import PathLike
 from ..cooccurrences import Cooccurrences
+from ..counting.plan import WORD_BYTES
 from .parameters import shape_of
+from .schedule import count_blocks
 from .strips import CELL_BYTES, strip_sizes
-
-_BYTES_PER_WORD = 48  # row lengths, bounds and indices
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,26 @@ class Budget:
     training: int
 
 
+def leave_room(
+    counts: Cooccurrences, dim: int, memory: int | str | None, scratch: PathLike | None
+) -> Cooccurrences:
+    """`counts`, or a copy on disk if the model doesn't fit beside them. The caller drops the original."""
+    words, size = len(counts.vocabulary), CELL_BYTES * counts.nnz
+    needed = _sizes(words, dim, count_blocks(words, counts.nnz))[1]
+    if counts.on_disk or needed + (0 if memory is None else size) <= _memory.budget(memory):
+        return counts
+    indices, data = (DiskArray.scratch(dtype, scratch_folder(scratch)) for dtype in (np.int32, np.float32))
+    indices.append(counts.indices)
+    data.append(counts.data)
+    return Cooccurrences(counts.vocabulary, counts.indptr, indices, data, counts.settings)
+
+
+def _sizes(words: int, dim: int, blocks: int) -> tuple[int, int]:
+    """The bytes of the words and their parameters, and of those with the model that is copied from them."""
+    parameters = 4 * math.prod(shape_of(words, dim, blocks)) + words * WORD_BYTES
+    return parameters, parameters + words * 8 * (dim + 1)
+
+
 def divide(
     counts: Cooccurrences, dim: int, blocks: int, memory: int | str | None, scratch: PathLike | None
 ) -> Budget:
@@ -32,8 +52,7 @@ def divide(
     folder = scratch_folder(scratch)
 
     words = len(counts.vocabulary)
-    parameters = 4 * math.prod(shape_of(words, dim, blocks)) + words * _BYTES_PER_WORD
-    model = parameters + words * 8 * (dim + 1)
+    parameters, model = _sizes(words, dim, blocks)
     sorting = 2 * CELL_BYTES * int(strip_sizes(counts.indptr, blocks).max())
     needed = max(model, sorting)
     if needed > min(allowed, free):
