@@ -7,11 +7,13 @@ import subprocess
 import sys
 import time
 import tracemalloc
+from functools import partial
 
 import numpy as np
 import pytest
 
 import alphaembed as ae
+from alphaembed import _memory
 from alphaembed._disk import DiskArray
 from alphaembed.training import checkpoint as checkpoints
 from alphaembed.training import glove
@@ -54,11 +56,46 @@ def test_fit_moves_the_counts_to_disk_to_make_room_for_the_model(monkeypatch):
         seen.append(counts.on_disk)
         return ae.train_glove(counts, **settings)
 
-    monkeypatch.setattr(ae.pipeline, "train_glove", train)
+    monkeypatch.setattr("alphaembed.pipeline.train_glove", train)
     assert not ae.count_cooccurrences(visits, memory="8MB").on_disk
     tight, roomy = (ae.fit(visits, dim=280, epochs=1, memory=memory).vectors for memory in ("8MB", "20MB"))
     assert seen == [True, False]
     assert np.array_equal(tight, roomy)
+
+
+@pytest.mark.parametrize(
+    ("group", "mount", "limit", "used"),
+    [
+        ("0::/job/step", "", "memory.max", "anon"),
+        ("4:memory:/job/step", "memory", "memory.limit_in_bytes", "total_rss"),
+    ],
+)
+def test_a_container_s_limit_bounds_the_default_budget(tmp_path, monkeypatch, group, mount, limit, used):
+    files = {
+        "proc/self/cgroup": f"3:cpu:/other\n{group}\n",
+        f"sys/fs/cgroup/{mount}/job/{limit}": "3000000\n",
+        f"sys/fs/cgroup/{mount}/job/memory.stat": f"file 900000\n{used} 1000000\n",
+        f"sys/fs/cgroup/{mount}/job/step/{limit}": "max\n",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    monkeypatch.setattr(_memory, "_container_headroom", partial(_memory._container_headroom, tmp_path))
+    assert _memory.budget(None) == 1_200_000
+
+
+def test_a_corpus_file_that_vanishes_is_named(tmp_path):
+    first, second = tmp_path / "a.txt", tmp_path / "b.txt"
+
+    def corpus():
+        yield first
+        second.unlink()
+        yield second
+
+    for path in (first, second):
+        path.write_text("one two three\n")
+    with pytest.raises(FileNotFoundError, match=r"b\.txt"):
+        ae.count_cooccurrences(corpus(), min_count=1)
 
 
 def test_more_words_than_one_block_can_hold():
@@ -159,7 +196,8 @@ def test_killed_runs_resume_to_the_same_bits(small, tmp_path):
     small.save(counts)
     # Writing after every epoch makes it likely that a kill lands in a write.
     script = """import sys, alphaembed as ae
-ae.training.checkpoint._WORK_PER_WRITE = 0
+from alphaembed.training import checkpoint
+checkpoint._WORK_PER_WRITE = 0
 report = lambda epoch, _: print(epoch, flush=True)
 ae.train_glove(ae.load(sys.argv[1]), epochs=10**9, checkpoint=sys.argv[2], callback=report)"""
     last = 0

@@ -1,4 +1,4 @@
-"""The three steps on a local Dask cluster with a process for each thread, against the threads of one process."""
+"""The three steps on a local Dask cluster of one-thread workers, against the threads of one process."""
 
 import time
 from typing import Any
