@@ -1,10 +1,12 @@
 import bz2
 import gzip
+import io
 import lzma
 import re
 from xml.etree import ElementTree
 from xml.sax.saxutils import escape
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -149,3 +151,38 @@ def test_real_wikiextractor_file(shared_data):
     file = shared_data / "corpus-samples/wiki_00.xz"
     titles = re.findall(r'<doc .* title="(.*)">', lzma.decompress(file.read_bytes()).decode())
     assert [text.split("\n")[0] for text in ae.read_documents(file)] == titles
+
+
+def unpack_bzip2(packed, threads):
+    stream = io.BytesIO(packed)
+    unpacker = _core.count.Decompressor.open(stream.read(16), stream.read, "wiki", threads)
+    return b"".join(iter(lambda: unpacker.read(70_001), b""))
+
+
+def test_bzip2_on_many_threads_gives_the_same_bytes():
+    random = np.random.default_rng(0)
+    texts = [random.integers(97, 97 + n, 40_000 * n, np.uint8).tobytes() for n in (0, 1, 9, 26, 0, 3)]
+    texts += [random.bytes(700_000), *(random.bytes(n) for n in range(40))]
+    streams = [bz2.compress(text, 1 + 8 * (len(text) == 700_000)) for text in texts]
+    for threads in (2, 5):
+        assert unpack_bzip2(b"".join(streams), threads) == b"".join(texts)
+    assert unpack_bzip2(streams[0], 2) == b""
+
+
+def test_bzip2_on_many_threads_finds_any_damage():
+    first, second = bz2.compress(b"one text " * 9), bz2.compress(b"and another")
+    packed = first + second
+    damaged = [packed[:cut] for cut in range(8, len(packed)) if cut != len(first)]
+    damaged += [packed + b"x", packed + bytes(3_000_000), packed + second[4:], first[:-10] + second]
+    for at in range(8, len(packed)):
+        damaged.append(packed[:at] + bytes([packed[at] ^ 0x80]) + packed[at + 1 :])
+    for data in damaged:
+        try:
+            text = bz2.decompress(data)
+        except (OSError, ValueError):
+            text = None
+        try:  # some bits don't matter
+            assert unpack_bzip2(data, 2) == text == bz2.decompress(packed)
+            assert len(data) == len(packed)
+        except ValueError as error:
+            assert "cut short or damaged" in str(error)

@@ -43,7 +43,8 @@ def wikipedia(bench: Bench) -> None:
     (gensim,) = best_of(1, lambda: deque(corpus.get_texts(), 0))
     size = plain.stat().st_size / 1e6
     report(f"{size:.0f} MB dump in bz2 → counts", counting, "gensim, to tokens only", gensim)
-    report("the same → text", reading, "our decompressor alone", unpacking)
+    report("the same → counts", counting, "bzip2 alone, one thread", unpacking)
+    report("the same → text, by read_documents", reading, "bzip2 alone, one thread", unpacking)
     print(f"not compressed → text: {size / stripping:.0f} MB/s, with one thread stripping")
 
 

@@ -25,10 +25,15 @@ impl Compression {
         }
     }
 
-    /// Reads every stream of `packed`, and fails if the last one is cut short.
-    pub fn decoder(self, packed: impl BufRead + Send + 'static) -> io::Result<Box<dyn Read + Send>> {
+    /// Reads every stream of `packed`, and fails if the last one is cut short. Only bzip2 can use `threads`.
+    pub fn decoder(
+        self,
+        packed: impl BufRead + Send + 'static,
+        threads: usize,
+    ) -> io::Result<Box<dyn Read + Send>> {
         Ok(match self {
             Self::Gzip => Box::new(flate2::bufread::MultiGzDecoder::new(packed)),
+            Self::Bzip2 if threads > 1 => Box::new(super::bzip2_blocks::Decoder::new(packed, threads)?),
             Self::Bzip2 => Box::new(bzip2::bufread::MultiBzDecoder::new(packed)),
             Self::Xz => Box::new(liblzma::bufread::XzDecoder::new_multi_decoder(packed)),
             Self::Zstd => {

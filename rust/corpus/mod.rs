@@ -3,6 +3,7 @@
 //! A [`Tokenizer`] gives each spelling a provisional id, and hands over its [`words`] whenever memory asks
 //! for it. A [`Tally`] merges those into the vocabulary, and a [`WordIndex`] turns the ids into rows.
 
+mod bzip2_blocks;
 pub mod compression;
 pub mod dump;
 pub mod events;

@@ -20,7 +20,9 @@ MAX_EXACT_BASKET: int
 
 class Decompressor:
     @staticmethod
-    def open(head: bytes, read: Callable[[int], bytes], name: str) -> Decompressor | None: ...
+    def open(
+        head: bytes, read: Callable[[int], bytes], name: str, threads: int = 1
+    ) -> Decompressor | None: ...
     def read(self, size: int) -> bytes: ...
 
 class Paragraphs:

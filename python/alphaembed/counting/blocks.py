@@ -36,7 +36,7 @@ def file_blocks(
     file: File, settings: CountSettings, size: int, advance: Advance | None, threads: int = 1
 ) -> Iterator[Block]:
     """A file's documents, in blocks of about `size` bytes. The last block is closed."""
-    parts, name, first = read_utf8(file, settings.encoding, size, advance), name_of(file), []
+    parts, name, first = read_utf8(file, settings.encoding, size, advance, threads), name_of(file), []
     for part in parts:
         first.append(part)
         if sum(map(len, first)) >= HEAD_BYTES:

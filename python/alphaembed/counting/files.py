@@ -64,14 +64,18 @@ def name_of(file: File) -> str:
 
 
 def read_utf8(
-    file: File, encoding: str | None = None, size: int = 1 << 21, advance: Advance | None = None
+    file: File,
+    encoding: str | None = None,
+    size: int = 1 << 21,
+    advance: Advance | None = None,
+    threads: int = 1,
 ) -> Iterator[bytes]:
     """A file's text in parts of about `size` bytes, each valid UTF-8, without a byte order mark.
 
     `advance` is told of the bytes that are read from the file itself.
     """
     old_mac = None
-    for part in _decode(read_bytes(file, size, advance), encoding, name_of(file)):
+    for part in _decode(read_bytes(file, size, advance, threads), encoding, name_of(file)):
         if old_mac is None:
             part = part.removeprefix(codecs.BOM_UTF8)
             old_mac = b"\n" not in part and part.find(b"\r", 0, -1) >= 0
@@ -103,7 +107,7 @@ def lines_of(parts: Iterable[bytes], name: str) -> Iterator[str]:
     return chain.from_iterable(io.TextIOWrapper(io.BytesIO(run), "utf-8", newline="") for run in runs)
 
 
-def read_bytes(file: File, size: int, advance: Advance | None) -> Iterator[bytes]:
+def read_bytes(file: File, size: int, advance: Advance | None, threads: int = 1) -> Iterator[bytes]:
     with nullcontext(sys.stdin.buffer) if file is None else file.open("rb") as stream:
 
         def read(size: int) -> bytes:
@@ -113,7 +117,9 @@ def read_bytes(file: File, size: int, advance: Advance | None) -> Iterator[bytes
             return data
 
         part = read(size)
-        if packed := _core.count.Decompressor.open(part, read, name_of(file)):
+        # A thread that unpacks takes 8 MB, and `size` is a share of the memory budget.
+        threads = min(threads, size >> 18)
+        if packed := _core.count.Decompressor.open(part, read, name_of(file), threads):
             while part := packed.read(min(size, _UNPACKED_BYTES)):
                 yield part
         while part:

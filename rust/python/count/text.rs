@@ -40,10 +40,11 @@ struct Decompressor {
 impl Decompressor {
     /// The decompressor of a file that starts with `head` and goes on in `read`, if it is compressed.
     #[staticmethod]
-    fn open(head: &[u8], read: Py<PyAny>, name: String) -> PyResult<Option<Self>> {
+    #[pyo3(signature = (head, read, name, threads = 1))]
+    fn open(head: &[u8], read: Py<PyAny>, name: String, threads: usize) -> PyResult<Option<Self>> {
         let Some(compression) = Compression::of(head) else { return Ok(None) };
         let packed = BufReader::with_capacity(1 << 18, Cursor::new(head.to_vec()).chain(PythonReader(read)));
-        Ok(Some(Self { decoder: Mutex::new(compression.decoder(packed)?), name }))
+        Ok(Some(Self { decoder: Mutex::new(compression.decoder(packed, threads)?), name }))
     }
 
     /// The next `size` bytes, or all that are left.
