@@ -1,9 +1,17 @@
 //! Criterion benches of every kernel, on seeded synthetic data.
 
 mod alpha;
+mod corpora;
 mod count;
 mod formats;
 mod glove;
 
-criterion::criterion_group!(kernels, count::bench, glove::bench, alpha::bench, formats::bench);
+criterion::criterion_group!(
+    kernels,
+    corpora::bench,
+    count::bench,
+    glove::bench,
+    alpha::bench,
+    formats::bench
+);
 criterion::criterion_main!(kernels);

@@ -1,0 +1,31 @@
+//! Stripping MediaWiki's markup, and sorting events.
+
+use std::collections::HashMap;
+
+use alphaembed::Job;
+use alphaembed::corpus::events::sort_events;
+use alphaembed::corpus::wikitext::Markup;
+use criterion::{Criterion, Throughput};
+
+const PARAGRAPH: &str = "The '''river''' rises in the [[Alps|mountains]] and flows north through several old \
+    [[town]]s.<ref name=a>{{cite book |title=Rivers |year=1990}}</ref> It is {{convert|90|km}} long, and \
+    freezes in most winters.\n[[File:River.jpg|thumb|The [[source]] in spring]]\n== History ==\n";
+const EVENTS: usize = 2_000_000;
+const GROUPS: u32 = 20_000;
+
+pub fn bench(criterion: &mut Criterion) {
+    let mut group = criterion.benchmark_group("corpora");
+    let (markup, page) = (Markup::new([], HashMap::new()), PARAGRAPH.repeat(200));
+    group.sample_size(10).throughput(Throughput::Bytes(page.len() as u64));
+    group.bench_function("strip", |bencher| bencher.iter(|| markup.strip(&page, &mut Vec::new())));
+
+    let mut random = fastrand::Rng::with_seed(0);
+    let (users, times): (Vec<_>, Vec<_>) =
+        (0..EVENTS).map(|_| (random.u32(..GROUPS), random.i64(..))).unzip();
+    let (job, mut sorted) = (Job::default(), vec![[0; 2]; EVENTS]);
+    group.throughput(Throughput::Elements(EVENTS as u64));
+    group.bench_function("sort_events", |bencher| {
+        bencher.iter(|| sort_events((&users, GROUPS as usize), &times, &users, &mut sorted, &job).unwrap());
+    });
+    group.finish();
+}
