@@ -146,6 +146,16 @@ def test_a_basket_is_exact_up_to_3000_items():
     assert (counts.data == 1).all()
 
 
+def test_baskets_weighted_by_size():
+    counts = ae.count_cooccurrences([[0, 1], [0, 1, 1, 2, 3, 4]], window=None, weighting="size", min_count=1)
+    find, matrix = counts.vocabulary.index, counts.to_scipy()
+    assert (matrix[find(0), find(1)], matrix[find(4), find(2)]) == (1.5, 0.5)
+    with pytest.raises(ValueError, match="weighting"):
+        counts + ae.count_cooccurrences([[0, 1]], window=None, min_count=1)
+    with pytest.raises(ValueError, match="window=None"):
+        ae.count_cooccurrences([[0, 1]], weighting="size")
+
+
 def test_a_larger_basket_is_a_fair_sample():
     m = 10_000
     counts = ae.count_cooccurrences([np.arange(m)], window=None, min_count=1)

@@ -39,7 +39,7 @@ def run(bench: Bench) -> None:
         default = ae.evaluate_items(partial(ours, bench=bench), baskets, seed=TEST)
         print(f"{name}, alphaembed untuned: {default}")
         for method, train, grid in (
-            ("alphaembed", ours, [{"dim": dim, "x_max": x_max} for dim in DIMS for x_max in (10, 100)]),
+            ("alphaembed", ours, [{"dim": dim, "x_max": x_max} for dim in DIMS for x_max in (1, 10)]),
             ("item2vec", item2vec, [{"dim": dim, "epochs": epochs} for dim in DIMS for epochs in (10, 40)]),
         ):
             tuned(f"{name}, {method}", partial(train, bench=bench), grid, baskets)

@@ -34,6 +34,17 @@ def procrustes(a: Float32, b: Float32) -> Float64:
     return np.asarray(left @ right)
 
 
+def whitening(covariance: Float64, rows: int, power: float) -> Float64:
+    """`covariance` to a negative `power`, up to a scale, in at most one direction for each ten `rows`.
+
+    Whitening as many directions as there are rows would make all the rows orthogonal.
+    """
+    values, directions = np.linalg.eigh(covariance)
+    floor = max(values[-min(len(values), max(2, rows // 10))], 1e-6 * values[-1])
+    gains = (np.maximum(values, floor) / floor) ** power if floor > 0 else np.ones_like(values)
+    return np.asarray((directions * gains) @ directions.T)
+
+
 def mean_row(a: Float32) -> Float32:
     total = sum(a[rows].sum(axis=0, dtype=np.float64) for rows in blocks(len(a), a.shape[1], _BLOCK))
     return np.asarray(total / len(a), np.float32)

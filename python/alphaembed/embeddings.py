@@ -1,6 +1,7 @@
 """Words with their vectors, and searches among them."""
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import Any, NoReturn
 
 import numpy as np
@@ -128,7 +129,7 @@ class Embeddings:
         rows = [row for item in items if (row := self.vocabulary.find(item)) is not None]
         if not rows:
             raise KeyError(f"none of the basket's {len(items)} items is in the vocabulary")
-        query = self.embed_documents([[self.words[row] for row in rows]], progress=False)[0]
+        query = contexts.embed_baskets(self, [rows], Run(progress=False))[0]
         return self._ranked(query, k, rows, 0 if self.counts is None else popularity)
 
     def embed_documents(
@@ -203,6 +204,10 @@ class Embeddings:
 
     def save(self, path: PathLike) -> None:
         _container.write(path, self._contents())
+
+    @cached_property
+    def _usual(self) -> contexts.Usual:
+        return contexts.Usual(self.vocabulary, self._vectors)
 
     def _ranked(
         self, query: Float32, k: int, exclude: list[int], popularity: float = 0

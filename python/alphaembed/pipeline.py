@@ -6,7 +6,7 @@ from typing import Any
 from ._files import PathLike, check_output
 from ._settings import Settings
 from .alpha.settings import EmbedSettings, check_alpha
-from .blend.settings import X_MAX, BlendSettings, epochs_for, window_for
+from .blend.settings import X_MAX, BlendSettings, counting_defaults, epochs_for
 from .counting import count_cooccurrences
 from .counting.settings import CountSettings
 from .counting.sources import Corpus
@@ -46,9 +46,9 @@ def fit(
     _check_outputs(save_counts=save_counts, save_model=save_model)
     running: dict[str, Any] = {"threads": threads, "progress": progress}
 
-    if alpha is None and "window" not in counting:
+    if alpha is None:
         own = {name: value for name, value in counting.items() if name in CountSettings.names()}
-        counting["window"] = window_for(corpus, CountSettings(**own))
+        counting = counting_defaults(corpus, CountSettings(**own)) | counting
     counts = count_cooccurrences(corpus, **counting, **running)
     if save_counts is not None:
         counts.save(save_counts)

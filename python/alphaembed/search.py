@@ -13,7 +13,7 @@ from ._arrays import Float32, unit_rows
 from ._running import Run
 
 Exclusions = Iterable[int] | Iterable[Iterable[int]]
-POPULARITY = 0.1
+POPULARITY = 0.2
 """A cosine ignores how common an item is, which is much of what predicts a basket."""
 
 

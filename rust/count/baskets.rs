@@ -14,14 +14,14 @@ pub const MAX_EXACT: usize = 3000;
 const GROUP_END: u32 = 1 << 31;
 
 /// The groups of the documents that end in `tokens`, in consecutive parts, and the distinct items of the
-/// document that goes on.
-pub fn lay_out(tokens: &[u32], job: &Job) -> Result<(Vec<Vec<u32>>, Vec<u32>)> {
+/// document that goes on. With `by_size`, a pair in a basket of m items weighs 1/√(m − 1).
+pub fn lay_out(tokens: &[u32], by_size: bool, job: &Job) -> Result<(Vec<Vec<u32>>, Vec<u32>)> {
     let (ended, open) =
         tokens.split_at(tokens.iter().rposition(|&token| token == END).map_or(0, |at| at + 1));
     let add = |(mut groups, mut items): (Vec<u32>, Vec<u32>), document: &[u32]| {
         job.check()?;
         distinct(document, &mut items);
-        deal(&mut items, &mut groups);
+        deal(&mut items, by_size, &mut groups);
         Ok((groups, items))
     };
     let parts = ended.par_split(|&token| token == END).try_fold(Default::default, add);
@@ -36,7 +36,7 @@ fn distinct(document: &[u32], items: &mut Vec<u32>) {
     items.dedup();
 }
 
-fn deal(items: &mut [u32], out: &mut Vec<u32>) {
+fn deal(items: &mut [u32], by_size: bool, out: &mut Vec<u32>) {
     let m = items.len();
     if m < 2 {
         return;
@@ -53,6 +53,7 @@ fn deal(items: &mut [u32], out: &mut Vec<u32>) {
     let groups = (0..count).map(|group| &items[m * group / count..m * (group + 1) / count]);
     let pairs = |size: usize| size as f64 * (size as f64 - 1.0);
     let weight = pairs(m) / groups.clone().map(|group| pairs(group.len())).sum::<f64>();
+    let weight = if by_size { weight / (m as f64 - 1.0).sqrt() } else { weight };
     for group in groups {
         out.extend_from_slice(group);
         out.push(GROUP_END | (weight as f32).to_bits());

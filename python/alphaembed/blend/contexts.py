@@ -1,13 +1,14 @@
 """Vectors without retraining: for a word from its contexts, and for a document from its words."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._arrays import Float32, Float64, blocks, unit_rows
-from .._linear import sparse_product, table_of
+from .._linear import sparse_product, table_of, transform, whitening
 from .._running import Run
 from .._selection import rows_of
 from ..counting import count_cooccurrences
@@ -20,6 +21,35 @@ from .weights import context_weights
 
 if TYPE_CHECKING:
     from ..embeddings import Embeddings
+
+
+class Usual:
+    """The contexts as a word that stood anywhere would meet them: their weights, mean and whitening."""
+
+    def __init__(self, vocabulary: Vocabulary, vectors: Float32) -> None:
+        self._vectors, self.weights = vectors, context_weights(vocabulary)
+        q = self.weights if vocabulary.counts is None else self.weights * np.maximum(vocabulary.counts, 1)
+        self._q = q / q.sum()
+
+    @cached_property
+    def mean(self) -> Float64:
+        return np.asarray(sum(q @ unit for q, unit in self._blocks()))
+
+    @cached_property
+    def whitening(self) -> Float64:
+        covariance = sum((unit.T * q) @ unit for q, unit in self._blocks()) - np.outer(self.mean, self.mean)
+        return whitening(covariance, len(self._q), -0.5)
+
+    def _blocks(self) -> Iterator[tuple[Float64, Float32]]:
+        return ((self._q[rows], unit_rows(self._vectors[rows])) for rows in blocks(*self._vectors.shape))
+
+
+def embed_baskets(known: "Embeddings", baskets: Sequence[Sequence[int]], run: Run) -> Float32:
+    """Queries for what goes with baskets of rows: their α-embeddings at α = 0, in the Fisher metric."""
+    distinct = [sorted(set(basket)) for basket in baskets]
+    indptr, indices = np.cumsum([0, *map(len, distinct)]), np.concatenate(distinct)
+    sums = _centred_sums(known, indptr, indices, np.ones(len(indices), np.float32), run)
+    return transform(sums, known._usual.whitening)
 
 
 def embed_contexts(
@@ -36,16 +66,11 @@ def embed_contexts(
     )
 
     wanted = np.array([counts.vocabulary.rows[word] for word in asked], np.intp)
-    weights, found = context_weights(vocabulary), np.zeros((len(asked), known.dim), np.float32)
-    centre = _usual_context(known, weights)
+    found = np.zeros((len(asked), known.dim), np.float32)
     for positions, rows in rows_of(counts, wanted, np.arange(len(known))):
-        owners = np.repeat(np.arange(len(positions)), np.diff(rows.indptr))
         # A word beside itself would only repeat what was known of it.
-        roots = np.sqrt(rows.data) * (rows.indices != wanted[positions][owners])
-        totals = np.bincount(owners, roots * weights[rows.indices], len(positions))
-        found[positions] = _sums(known, weights, rows.indptr, rows.indices, roots, run) - np.outer(
-            totals, centre
-        )
+        roots = np.sqrt(rows.data) * (rows.indices != np.repeat(wanted[positions], np.diff(rows.indptr)))
+        found[positions] = _centred_sums(known, rows.indptr, rows.indices, roots, run)
 
     if missing := [asked[row] for row in np.flatnonzero(~found.any(axis=1))]:
         raise ValueError(
@@ -59,7 +84,7 @@ def embed_contexts(
 def embed_documents(known: "Embeddings", corpus: Corpus, reading: dict[str, Any], run: Run) -> Float32:
     from scipy.sparse import csr_array
 
-    weights, parts = context_weights(known.vocabulary), [np.empty((0, known.dim), np.float32)]
+    parts = [np.empty((0, known.dim), np.float32)]
     # The window plays no part here, so one that baskets can't have must not be refused.
     unordered = {"window": None, "weighting": "flat", "symmetric": True}
     corpus, settings = resolve(corpus, _count_settings(known, reading | unordered), run)
@@ -67,31 +92,28 @@ def embed_documents(known: "Embeddings", corpus: Corpus, reading: dict[str, Any]
         for ids, offsets in document_ids(corpus, known.vocabulary, settings, run):
             tally = csr_array((np.ones(len(ids), np.float32), ids, offsets), (len(offsets) - 1, len(known)))
             tally.sum_duplicates()
-            sums = _sums(known, weights, tally.indptr, tally.indices, np.sqrt(tally.data), run)
+            sums = _sums(known, tally.indptr, tally.indices, np.sqrt(tally.data), run)
             parts.append(unit_rows(sums, sums))
     return np.concatenate(parts)
 
 
+def _centred_sums(
+    known: "Embeddings", indptr: NDArray[Any], indices: NDArray[Any], roots: Float32, run: Run
+) -> Float32:
+    sums, usual = _sums(known, indptr, indices, roots, run), known._usual
+    owners = np.repeat(np.arange(len(sums)), np.diff(indptr))
+    sums -= np.outer(np.bincount(owners, roots * usual.weights[indices], len(sums)), usual.mean)
+    return sums
+
+
 def _sums(
-    known: "Embeddings",
-    weights: Float64,
-    indptr: NDArray[Any],
-    indices: NDArray[Any],
-    roots: Float32,
-    run: Run,
+    known: "Embeddings", indptr: NDArray[Any], indices: NDArray[Any], roots: Float32, run: Run
 ) -> Float32:
     """Σ root · weight · unit vector over each sparse row. Only the words in use are copied."""
     used = np.zeros(len(known), bool)
     used[indices] = True
-    table = table_of(unit_rows(known.vectors[used]), weights[used])
+    table = table_of(unit_rows(known.vectors[used]), known._usual.weights[used])
     return sparse_product(indptr, np.cumsum(used, dtype=np.int32)[indices] - 1, roots, table, run)
-
-
-def _usual_context(known: "Embeddings", weights: Float64) -> Float64:
-    """The weighted mean of the unit vectors, as a word that stood anywhere would meet them."""
-    q = weights if known.counts is None else weights * np.maximum(known.counts, 1)
-    total = sum(q[rows] @ unit_rows(known.vectors[rows]) for rows in blocks(*known.vectors.shape))
-    return np.asarray(total / q.sum())
 
 
 def _count_settings(known: "Embeddings", reading: dict[str, Any]) -> CountSettings:

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .._arrays import Float32, Float64, blocks, unit_rows
-from .._linear import gram, mean_row, procrustes, sparse_product, table_of, transform
+from .._arrays import Float32, blocks, unit_rows
+from .._linear import gram, mean_row, procrustes, sparse_product, table_of, transform, whitening
 from .._running import Run
 from .._selection import places_in, rows_of
 from ..cooccurrences import Cooccurrences
@@ -21,8 +21,6 @@ ROW_POWER = 1.7
 """Of a word's context weight. It scales the word's row, and so its say in the whitening."""
 WHITENING = -0.42
 """The power of the covariance. −½ would whiten fully."""
-WORDS_PER_DIRECTION = 10
-"""Whitening as many directions as there are words would make all the words orthogonal."""
 GLOVE_SHARE = 0.6
 
 
@@ -61,9 +59,6 @@ def _observed(model: "GloveModel", counts: Cooccurrences, run: Run) -> Float32:
 
 
 def _whitened(observed: Float32) -> Float32:
-    values, directions = np.linalg.eigh(gram(observed, observed))
-    floor = max(values[-min(len(values), max(2, len(observed) // WORDS_PER_DIRECTION))], 1e-6 * values[-1])
-    gains: Float64 = (np.maximum(values, floor) / floor) ** WHITENING if floor > 0 else np.ones_like(values)
-    unit_rows(transform(observed, (directions * gains) @ directions.T), observed)
+    unit_rows(transform(observed, whitening(gram(observed, observed), len(observed), WHITENING)), observed)
     observed -= mean_row(observed) * observed.any(axis=1, keepdims=True)
     return unit_rows(observed, observed)

@@ -1,6 +1,7 @@
 """The settings of the blend, and how GloVe is trained for it."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from .._settings import Settings, flag, setting
 from ..counting.id_corpus import IdCorpus
@@ -23,8 +24,13 @@ def epochs_for(cells: int) -> int:
     return min(max(EPOCHS[0], _UPDATES // max(1, cells)), EPOCHS[1])
 
 
-def window_for(corpus: Corpus, settings: CountSettings) -> int | None:
-    """Without a stop list, half of a window goes to words such as "the", so it is made twice as wide."""
-    is_table = isinstance(corpus, IdCorpus) or settings.group or settings.format in ("baskets", "sequences")
-    fixed = is_table or settings.stop_words or not isinstance(settings.weighting, str)
-    return settings.window if fixed else WIDE_WINDOW
+def counting_defaults(corpus: Corpus, settings: CountSettings) -> dict[str, Any]:
+    """Where the blend does better with other settings than counting's own."""
+    if isinstance(corpus, IdCorpus):
+        unordered = not corpus.ordered
+    else:
+        unordered = settings.format == "baskets" or (settings.group is not None and settings.time is None)
+    if unordered or settings.window is None:
+        return {"window": settings.for_baskets().window, "weighting": "size"}
+    # Without a stop list, half of a window goes to words such as "the".
+    return {} if settings.stop_words or isinstance(settings.weighting, list) else {"window": WIDE_WINDOW}

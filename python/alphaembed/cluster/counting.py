@@ -109,7 +109,7 @@ def _sum(
     words, aliasing = vocabulary.load()
     plan = _SharedPlan.of(allowance).beside_words(len(words))
     pieces = [replace(piece, runs=piece.runs.copy()) for piece in share]  # counting uses them up
-    chunks = chunks_of_pieces(pieces, index_words(words, settings, aliasing), settings.window, plan)
+    chunks = chunks_of_pieces(pieces, index_words(words, settings, aliasing), settings, plan)
     return sum_chunks(chunks, len(words), context, plan)
 
 

@@ -95,5 +95,8 @@ def _shared_settings(first: Cooccurrences, second: Cooccurrences) -> dict[str, A
 def _meaning(counts: Cooccurrences) -> dict[str, Any]:
     settings = CountSettings(**counts.settings["count"])
     meaning = {name: getattr(settings, name) for name in ("window", "symmetric", "rare")}
-    meaning |= {"weighting": settings.weights, "stop_words": set(settings.stop_list)}
+    meaning |= {
+        "weighting": settings.weights or settings.weighting == "size",
+        "stop_words": set(settings.stop_list),
+    }
     return meaning | (settings.text.to_dict() if counts.vocabulary.text else {})

@@ -7,6 +7,7 @@ import numpy as np
 
 from .. import _core
 from .plan import Plan
+from .settings import CountSettings
 from .tokens import Ids, Piece
 
 
@@ -20,7 +21,7 @@ class Chunk(NamedTuple):
 
 
 def chunks_of_pieces(
-    pieces: list[Piece], index: "_core.count.WordIndex", window: int | None, plan: Plan
+    pieces: list[Piece], index: "_core.count.WordIndex", settings: CountSettings, plan: Plan
 ) -> Iterator[Chunk]:
     """It empties `pieces`, to free them as it goes."""
 
@@ -29,14 +30,17 @@ def chunks_of_pieces(
         while pieces:
             yield from pieces.pop().take_rows(index, plan)
 
-    return chunks_of(rows(), sum(piece.length for piece in pieces), window, plan)
+    return chunks_of(rows(), sum(piece.length for piece in pieces), settings, plan)
 
 
-def chunks_of(runs: Iterable[Ids], length: int, window: int | None, plan: Plan) -> Iterator[Chunk]:
+def chunks_of(runs: Iterable[Ids], length: int, settings: CountSettings, plan: Plan) -> Iterator[Chunk]:
     """Cuts at most `length` ids into chunks. Each takes the place in memory of the one before."""
-    reach = window or _core.count.MAX_EXACT_BASKET
-    if window is None:
-        runs, length = _baskets(runs, plan), 2 * length  # each group has an ending
+    reach = settings.window or _core.count.MAX_EXACT_BASKET
+    if settings.window is None:
+        runs, length = (
+            _baskets(runs, settings.weighting == "size", plan),
+            2 * length,
+        )  # each group has an ending
     tokens = np.empty(min(length, max(plan.chunk_tokens, 4 * reach)), np.uint32)
     start = filled = 0
     for run in runs:
@@ -51,8 +55,8 @@ def chunks_of(runs: Iterable[Ids], length: int, window: int | None, plan: Plan) 
     yield Chunk(tokens[:filled], start, filled, is_last=True)
 
 
-def _baskets(runs: Iterable[Ids], plan: Plan) -> Iterator[Ids]:
+def _baskets(runs: Iterable[Ids], by_size: bool, plan: Plan) -> Iterator[Ids]:
     begun = np.empty(0, np.uint32)
     for run in runs:
-        groups, begun = _core.count.lay_out_baskets(plan.run.runner, np.concatenate([begun, run]))
+        groups, begun = _core.count.lay_out_baskets(plan.run.runner, np.concatenate([begun, run]), by_size)
         yield groups

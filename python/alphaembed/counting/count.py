@@ -60,7 +60,7 @@ def count_cooccurrences(
             Stanford GloVe does.
         stop_words: "english", or a collection. They are removed before the window is laid.
         weighting: What a pair k apart adds: "harmonic" (1/k), "flat" (1), "linear" (1 down to 1/window), or
-            one weight per distance.
+            one weight per distance. In a basket of m items it adds 1, or with "size" 1/√(m − 1).
         symmetric: If False, only X[left word, right word] is counted.
         vocabulary: The words to count, in the rows' order, in place of `min_count` and `max_vocab`.
         documents: What a document is in a file: each "line", each "paragraph" or the whole "file".
@@ -103,7 +103,7 @@ def _count(
     pieces = _read(corpus, settings, plan)
     choice = choose_words(pieces, settings, plan, given)
     plan = plan.beside_words(len(choice.vocabulary))
-    chunks = chunks_of_pieces(pieces, choice.index, settings.window, plan)
+    chunks = chunks_of_pieces(pieces, choice.index, settings, plan)
     return choice, count_cells(chunks, choice.counts, settings, plan)
 
 

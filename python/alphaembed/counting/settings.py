@@ -17,7 +17,7 @@ MAX_WINDOW = 10_000
 FORMATS = ("text", "wikipedia", "jsonl", "csv", "baskets", "sequences")
 READING = ("documents", "encoding", "format", "field", "group", "item", "time", "gap")
 """The settings that say how a corpus's files are read, rather than how its documents are counted."""
-_WEIGHTINGS = ("harmonic", "flat", "linear")
+_WEIGHTINGS = ("harmonic", "flat", "linear", "size")
 _WEIGHT_RANGE = 1e9
 """The largest weight over the smallest that is not zero. Fixed-point sums can't hold a wider range."""
 
@@ -93,7 +93,7 @@ class CountSettings(TextSettings):
     weighting: str | list[float] = setting(
         "harmonic",
         _weighting,
-        "A pair's weight by distance: harmonic, flat, linear, or numbers such as 1,0.5.",
+        "A pair's weight by distance: harmonic, flat, linear, or numbers such as 1,0.5. Baskets: size.",
         _parse_weighting,
     )
     symmetric: bool = setting(True, flag, "Count the words before a word, as well as those after it.")
@@ -123,6 +123,8 @@ class CountSettings(TextSettings):
                 raise ValueError(
                     "with window=None a basket has no order, so leave out symmetric and weighting"
                 )
+        elif self.weighting == "size":
+            raise ValueError('weighting="size" is for baskets, so it needs window=None')
         elif isinstance(self.weighting, list) and len(self.weighting) != self.window:
             raise ValueError(
                 f"weighting needs one weight per distance, but it has {len(self.weighting)} and window is "
@@ -156,7 +158,7 @@ class CountSettings(TextSettings):
 
     @property
     def _needs_order(self) -> bool:
-        return not self.symmetric or self.weighting not in ("harmonic", "flat")
+        return not self.symmetric or self.weighting not in ("harmonic", "flat", "size")
 
     @property
     def text(self) -> TextSettings:

@@ -7,6 +7,7 @@ import numpy as np
 
 from .._running import Run
 from .._settings import integer
+from ..blend.contexts import embed_baskets
 from ..embeddings import Embeddings
 from ..search import POPULARITY
 from ..vocabulary import Word, plain_words
@@ -80,8 +81,7 @@ def evaluate_items(
         raise ValueError(f"the vocabulary covers none of the {total:,} baskets that have two or more items")
 
     given, wanted = [rows for rows, _ in cases], np.array([answer for _, answer in cases])
-    items = ([vectors.words[row] for row in rows] for rows in given)
-    queries = vectors.embed_documents(items, threads=run.threads, progress=run.progress)
+    queries = embed_baskets(vectors, given, run)
     counts = vectors.counts
     if counts is None:
         counts, popularity = np.bincount([row for rows in known for row in rows], minlength=len(vectors)), 0

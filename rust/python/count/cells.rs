@@ -38,9 +38,10 @@ fn lay_out_baskets<'py>(
     py: Python<'py>,
     runner: &Runner,
     tokens: PyReadonlyArray1<'py, u32>,
+    by_size: bool,
 ) -> PyResult<(Array<'py, u32>, Array<'py, u32>)> {
     let tokens = tokens.as_slice()?;
-    let (groups, rest) = runner.run(py, |job| baskets::lay_out(tokens, job))?;
+    let (groups, rest) = runner.run(py, |job| baskets::lay_out(tokens, by_size, job))?;
     Ok((concatenate(py, runner, &groups)?, rest.into_pyarray(py)))
 }
 
