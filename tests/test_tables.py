@@ -82,6 +82,10 @@ def test_a_column_of_text(write):
     assert list(ae.read_documents(write("a.csv", f"id,text\n1,{'a' * 200_000}"))) == ["a" * 200_000]
 
 
+def test_a_row_of_data_never_passes_for_the_header(write):
+    assert list(ae.read_documents(write("a.csv", "kind,text\nnote,a\nreview,message"))) == ["a", "message"]
+
+
 def test_quotation_marks_between_tabs_can_be_text(write):
     texts = ['"Hello" he said', '"never closed', "plain", 'a 5"', '"last']
     file = write("a.tsv", "id\ttext\n" + "".join(f"1\t{text}\n" for text in texts))
@@ -97,7 +101,8 @@ def test_quotation_marks_between_tabs_can_be_text(write):
         ("a.jsonl", '{"text": ["a"]}', {}, "must be text"),
         ("a.json", '[{"text": "a"}]', {}, "one JSON object"),
         ("a.json", "[" * 100_000, {}, "not in one array"),
-        ("a.csv", "q,r\na,b", {}, "'q', 'r'.*field=.*baskets.*group="),
+        ("a.csv", "id,text\n1,a\n2,text,c", {}, "line 3: this row has 3 cells"),
+        ("a.csv", "q,r\na,b,c", {}, "'q', 'r'.*field=.*baskets.*group="),
         ("a.csv", "body,review\na,b", {}, "'body', 'review'"),
         ("a.csv", "q,r\na,b", {"field": "s"}, "no column 's' for field; it has 'q', 'r'"),
         ("a.csv", "q,q\na,b", {"field": "q"}, "more than one column"),

@@ -10,6 +10,7 @@ from .files import MAX_RECORD_BYTES
 
 SEPARATORS = "\t,;|"
 SAMPLE_LINES = 200
+_TITLE_LINES = 30
 NUMBERING = 'In a file with no header, name the columns "#1", "#2" and so on'
 Row = tuple[int, list[str]]
 """The number of its last line, and its cells."""
@@ -66,11 +67,9 @@ class Table:
             width = max((_width(cells) for _, cells in _possible_headers(sample, separator)), default=0)
             above, self.header = 0, [f"#{column + 1}" for column in range(width)]
         else:
-            found = ((mark, *row) for mark in SEPARATORS for row in _possible_headers(sample, mark))
             separator, above, self.header = max(
-                found,
+                ((mark, *_header(sample, mark, wanted)) for mark in SEPARATORS),
                 key=lambda row: (len(wanted & set(map(plain, row[2]))), _width(row[2])),
-                default=(",", 0, []),
             )
         if not self.header:
             raise ValueError(f"{name} has no rows")
@@ -100,6 +99,13 @@ class Table:
                         "separator or a line break"
                     )
                 yield row
+
+
+def _header(sample: list[str], separator: str, wanted: set[str]) -> Row:
+    """The first row that has a wanted name or, failing that, the first that isn't plainly a title."""
+    rows = list(_possible_headers(sample[:_TITLE_LINES], separator))
+    named = (row for row in rows if not wanted.isdisjoint(map(plain, row[1])))
+    return next(chain(named, (row for row in rows if _width(row[1]) > 1), rows), (0, []))
 
 
 def _possible_headers(sample: list[str], separator: str) -> Iterator[Row]:
