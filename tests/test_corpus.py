@@ -5,6 +5,7 @@ import codecs
 import gzip
 import io
 import lzma
+import shutil
 import textwrap
 import unicodedata
 from pathlib import Path
@@ -17,7 +18,7 @@ from naive_counting import assert_counts, assert_same, words_of, zipf_documents
 LINES = ["Café au lait, naïve café.", "The lait and the café", "naïve ≠ the"]
 TEXT = "\n".join(LINES) + "\n"
 # The smallest budget, with which a file is read in blocks of 1 kB.
-TINY = {"memory": 1}
+TINY = {"memory": "1kB"}
 
 
 def zstd_frame(data):
@@ -286,3 +287,11 @@ def test_a_mistake_in_the_command_is_one_line(wrong, cli, write, tmp_path):
     status, _, error = cli("count", write(TEXT), "-o", tmp_path / "counts", *wrong)
     assert status and error.count("\n") == 1
     assert not Path(tmp_path / "counts").exists()
+
+
+@pytest.mark.parametrize("kind", ["zip", "tar", "gztar"])
+def test_an_archive_is_refused(kind, tmp_path):
+    (tmp_path / "texts").mkdir()
+    (tmp_path / "texts/a.txt").write_text(TEXT * 1000, encoding="utf-8")
+    with pytest.raises(ValueError, match="zip or tar archive"):
+        ae.count_cooccurrences(shutil.make_archive(tmp_path / "packed", kind, tmp_path / "texts"))

@@ -131,7 +131,7 @@ def test_a_long_tail_stays_exact_under_a_small_budget():
 
 def test_many_chunks_agree_with_long_rows_that_threads_share():
     ids = np.random.default_rng(0).integers(0, 20, 1_100_000)
-    assert_same(ae.count_cooccurrences([ids], memory=1), ae.count_cooccurrences([ids], threads=5))
+    assert_same(ae.count_cooccurrences([ids], memory="1kB"), ae.count_cooccurrences([ids], threads=5))
 
 
 def test_a_cell_above_2_to_the_24():
@@ -223,7 +223,7 @@ def test_settings_are_saved(tmp_path):
         {"stop_words": "french"},
         {"documents": "lines"},
         {"encoding": "rot13"},
-        {"memory": "lots"},
+        *({"memory": value} for value in ("lots", 4.0, "8")),
         {"threads": 0},
     ],
 )
@@ -319,6 +319,20 @@ def test_counts_that_mean_different_things_are_not_added():
     imported = ae.Cooccurrences.from_scipy([[0, 5], [0, 1]], ["c", "a"])
     total = counted(max_vocab=9) + counted() + imported
     assert cells_of(total) == {("a", "b"): 2, ("b", "a"): 2, ("c", "a"): 5, ("a", "a"): 1}
+
+
+def test_an_item_is_never_split_into_an_integer_and_a_string():
+    numbers, strings = (ae.count_cooccurrences([row], min_count=1) for row in ([1, 2], ["2", "2b"]))
+    for first, second in ((numbers, strings), (strings, numbers)):
+        with pytest.raises(ValueError, match="the integer 2 and the other the string '2'"):
+            first + second
+
+
+def test_sets_are_baskets_and_have_no_window():
+    with pytest.raises(ValueError, match=r"document 1 is a set.*window=None"):
+        ae.count_cooccurrences([["a"], {"a", "b"}], min_count=1)
+    counts = ae.count_cooccurrences([{"a", "b"}], min_count=1, window=None)
+    assert cells_of(counts) == {("a", "b"): 1, ("b", "a"): 1}
 
 
 def test_an_imported_matrix_is_summed_and_pruned():

@@ -84,6 +84,9 @@ def test_a_column_of_text(write):
 
 def test_a_row_of_data_never_passes_for_the_header(write):
     assert list(ae.read_documents(write("a.csv", "kind,text\nnote,a\nreview,message"))) == ["a", "message"]
+    for title in ("Tea, 2024\n\n", "# Tea, 2024\n"):
+        assert list(ae.read_documents(write("a.csv", f"{title}id,text\n1,a"))) == ["a"]
+    assert list(ae.events(write("a.csv", "Tea, 2024\nu,i\n1,a"), group="u", item="i")) == [["a"]]
 
 
 def test_quotation_marks_between_tabs_can_be_text(write):
@@ -103,6 +106,12 @@ def test_quotation_marks_between_tabs_can_be_text(write):
         ("a.json", "[" * 100_000, {}, "not in one array"),
         ("a.csv", "id,text\n1,a\n2,text,c", {}, "line 3: this row has 3 cells"),
         ("a.csv", "q,r\na,b,c", {}, "'q', 'r'.*field=.*baskets.*group="),
+        ("a.csv", "kind,remark\nreview,a\ntweet,b", {}, "starts with 'kind', 'remark'"),
+        ("a.csv", "kind,remark\n\nreview,a\n\ntweet,b", {}, "starts with 'kind', 'remark'"),
+        ("a.csv", "kind,remark\ntext,a\nimage,b", {"field": "text"}, "no column 'text'"),
+        ("a", "u,i\n1,2\nNA,3\n1,4", {"group": "u", "item": "i"}, "'NA'.*missing value"),
+        ("a", "u,i\nann,2\n\\N,3\n\\N,4", {"group": "u", "item": "i"}, "missing value"),
+        ("a", "a,b,NA\nc,NA,NA", {"format": "baskets"}, "'NA'.*missing value"),
         ("a.csv", "body,review\na,b", {}, "'body', 'review'"),
         ("a.csv", "q,r\na,b", {"field": "s"}, "no column 's' for field; it has 'q', 'r'"),
         ("a.csv", "q,q\na,b", {"field": "q"}, "more than one column"),
@@ -137,7 +146,7 @@ def test_what_is_unclear_is_refused(write, name, content, options, message):
 def test_basket_files(write):
     expected = ae.count_cooccurrences(BASKETS, window=None, min_count=1)
     numbered = [["Order", "Item 1", "Item 2", "Item 3"], *([n, *row] for n, row in enumerate(BASKETS))]
-    for content in [*as_saved(BASKETS), *as_saved(numbered)]:
+    for content in [*as_saved(BASKETS), *as_saved(numbered), pd.DataFrame(map(pd.Series, BASKETS)).to_csv()]:
         assert_same(ae.count_cooccurrences(write("a", content), format="baskets", min_count=1), expected)
     ordered = ae.count_cooccurrences(write("a", as_csv(BASKETS)), format="sequences", min_count=1)
     assert_same(ordered, ae.count_cooccurrences(BASKETS, min_count=1))
@@ -145,7 +154,12 @@ def test_basket_files(write):
 
 @pytest.mark.parametrize(
     ("content", "words"),
-    [("7,8\n7.0", [7, 8]), ("007,7,7", ["7", "007"]), ("item1,item2\nitem2", ["item2", "item1"])],
+    [
+        ("7,8\n7.0", [7, 8]),
+        ("007,7,7", ["7", "007"]),
+        ("item1,item2\nitem2", ["item2", "item1"]),
+        ("ZA,NA\nZA", ["ZA", "NA"]),
+    ],
 )
 def test_names_in_files(write, content, words):
     assert (

@@ -72,6 +72,14 @@ class _Term:
 
 
 def _union(first: Vocabulary, second: Vocabulary) -> Vocabulary:
+    for one, other in ((first, second), (second, first)):
+        for word in (word for word in one if isinstance(word, int) and word not in other.rows):
+            if str(word) in other.rows and str(word) not in one.rows:
+                raise ValueError(
+                    f"can't add counts of which one has the integer {word} and the other the string "
+                    f"'{word}'. A file's items are integers only if all of them are, so count the files "
+                    "together, or pass the items of both as strings"
+                )
     text = first.text or second.text
     if first.counts is None or second.counts is None:
         return Vocabulary(dict.fromkeys([*first, *second]), None, text)

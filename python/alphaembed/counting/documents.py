@@ -49,7 +49,8 @@ def _pieces(corpus: Corpus, settings: CountSettings, plan: Plan) -> Iterator[Pie
         return
     with closing(Source.of(corpus).read(settings, plan.block_bytes, readers=1)) as items:
         # A piece is used up before the next is made, so they need never go to disk.
-        yield from tokenize(inspected(items, settings), settings, plan, Store(plan, np.inf), _PIECE_IDS)
+        checked = inspected(items, settings, counting=False)
+        yield from tokenize(checked, settings, plan, Store(plan, np.inf), _PIECE_IDS)
 
 
 def _batches(runs: Iterable[Ids]) -> Iterator[Documents]:

@@ -129,6 +129,8 @@ def read_bytes(file: File, size: int, advance: Advance | None, threads: int = 1)
 
 def _decode(parts: Iterator[bytes], encoding: str | None, name: str) -> Iterator[bytes]:
     part, line, rest = next(parts, b""), 1, b""
+    if part.startswith(b"PK\x03\x04") or part.startswith((b"ustar\x0000", b"ustar  \x00"), 257):
+        raise ValueError(f"{name} is a zip or tar archive. Unpack it, and pass the files or their folder")
     encoding = encoding or next((codec for mark, codec in _MARKS.items() if part.startswith(mark)), "utf-8")
     decoder = None if codecs.lookup(encoding).name == "utf-8" else codecs.getincrementaldecoder(encoding)()
     while True:

@@ -17,8 +17,11 @@ _UNSEGMENTED = "[\u3040-\u30ff\u3400-\u9fff]{5,}|[\u0e00-\u0eff\u1000-\u109f\u17
 """Runs longer than nearly any word: of Chinese or Japanese, or of Thai, Lao, Burmese or Khmer."""
 
 
-def inspected(items: Iterable[Block | Tokens], settings: CountSettings) -> Iterator[Block | Tokens]:
+def inspected(
+    items: Iterable[Block | Tokens], settings: CountSettings, *, counting: bool = True
+) -> Iterator[Block | Tokens]:
     """Passes the items on, and warns of each kind of trouble once."""
+    needs_order = counting and settings.window is not None
     names: set[str] = set()
     checks = [_wrapping, _segmenting]
     for item in items:
@@ -34,6 +37,11 @@ def inspected(items: Iterable[Block | Tokens], settings: CountSettings) -> Itera
                 if message := check(sample, item):
                     checks.remove(check)
                     warn(message)
+        elif needs_order and isinstance(item, Tokens) and isinstance(item.tokens, (set, frozenset)):
+            raise ValueError(
+                f"document {item.number} is a set, which has no order for a window. Pass window=None to "
+                "count baskets, or pass lists"
+            )
         yield item
 
 

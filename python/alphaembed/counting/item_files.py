@@ -23,6 +23,8 @@ _ROWS_AT_ONCE = 512
 _NUMBERED = re.compile(r"(item|product|article|column|v)[ _.]?\d{1,9}", re.IGNORECASE)
 _INTEGER = re.compile(r"(0|-?[1-9][0-9]{0,17})(\.0)?")
 _ROUNDED = re.compile(r"\d[.,]\d+E\+\d\d")
+_MISSING = ("NA", "N/A", "#N/A", "<NA>", "NULL", "null", "NaN", "nan", "None", "\\N")
+"""How R, spreadsheets, databases and Python write a missing value."""
 
 
 class Coded(NamedTuple):
@@ -43,6 +45,7 @@ class _Coder:
     def coded(self, where: str) -> Coded:
         """If all the names are plain integers they become `int`s, as they would in a data frame."""
         codes = np.asarray(self.codes, np.uint32)
+        self._refuse_missing(codes, where)
         if all(map(_INTEGER.fullmatch, self._known)):
             numbers = np.array([int(name.removesuffix(".0")) for name in self._known], np.int64)
             numbers, merged = np.unique(numbers, return_inverse=True)
@@ -53,6 +56,18 @@ class _Coder:
                 "different ones may have become the same. Save the column as text"
             )
         return Coded(codes, list(self._known))
+
+    def _refuse_missing(self, codes: NDArray[np.uint32], where: str) -> None:
+        """NA can be a name too, but hardly the commonest one, or the only one among integers."""
+        if marks := [mark for mark in _MISSING if mark in self._known]:
+            counts = np.bincount(codes)
+            mark = max(marks, key=lambda mark: counts[self._known[mark]])
+            others = (name for name in self._known if name not in marks)
+            if counts[self._known[mark]] == counts.max() > 1 or all(map(_INTEGER.fullmatch, others)):
+                raise ValueError(
+                    f"{where} has {mark!r} where a name should be, which looks like a missing value. Remove "
+                    "those events, or empty those cells of baskets; if it is a name, spell it another way"
+                )
 
 
 def _each_file(source: Source, encoding: str | None, run: Run) -> Iterator[tuple[str, Iterator[str]]]:
@@ -82,6 +97,9 @@ def _basket_rows(lines: Iterator[str], name: str) -> Iterator[Sequence[str]]:
     rows = islice(map(itemgetter(1), numbered), len(notes), None)
     first = list(islice(rows, SAMPLE_LINES))
 
+    # pandas numbers the columns from 0, and puts each row's label before them.
+    if first and len(first[0]) > 2 and first[0] == ["", *map(str, range(len(first[0]) - 1))]:
+        return (cells[1:] for cells in chain(first[1:], rows))
     # Under a header such as "id, Item 1, Item 2", only the numbered columns hold items.
     headers = {tuple(cells) for cells in first if any(_NUMBERED.fullmatch(cell.strip()) for cell in cells)}
     if len(headers) == 1:  # if there are more, the items themselves have such names

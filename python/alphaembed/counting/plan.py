@@ -34,7 +34,9 @@ class Plan:
     @classmethod
     def make(cls, run: Run, memory: int | str | None = None, scratch: PathLike | None = None) -> "Plan":
         folder = None if scratch is None else scratch_folder(scratch)
-        plan = cls(run, max(MIN_BUDGET, _memory.budget(memory)), folder)
+        if (budget := _memory.budget(memory)) < 1000 and memory is not None:  # Stanford's -memory is in GB
+            raise ValueError(f'memory={memory!r} is only {budget} bytes; give its unit, as in "4GB"')
+        plan = cls(run, max(MIN_BUDGET, budget), folder)
         if folder is not None:
             plan.disk_array(np.uint8)  # fails now if it can't be written
         return plan

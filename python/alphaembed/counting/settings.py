@@ -58,7 +58,9 @@ def _name(name: str, value: Any) -> str:
 
 
 def _parse_window(text: str) -> int | None:
-    return None if str(text).lower() == "none" else int(text)
+    if not re.fullmatch(r"none|[+-]?\d+", text := str(text).strip().lower()):
+        raise ValueError(f"{text!r} is neither a whole number nor none")
+    return None if text == "none" else int(text)
 
 
 def _parse_stop_words(text: str) -> str | list[str]:

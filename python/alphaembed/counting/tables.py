@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 
 from .files import MAX_RECORD_BYTES
 
@@ -104,8 +104,18 @@ class Table:
 def _header(sample: list[str], separator: str, wanted: set[str]) -> Row:
     """The first row that has a wanted name or, failing that, the first that isn't plainly a title."""
     rows = list(_possible_headers(sample[:_TITLE_LINES], separator))
-    named = (row for row in rows if not wanted.isdisjoint(map(plain, row[1])))
+    named = (row for above, row in pairwise([(0, []), *rows]) if _names_columns(row, above, sample, wanted))
     return next(chain(named, (row for row in rows if _width(row[1]) > 1), rows), (0, []))
+
+
+def _names_columns(row: Row, above: Row, sample: list[str], wanted: set[str]) -> bool:
+    """Under a row as wide as itself, one cell such as "review" is data, unless that row is set apart."""
+    (line, cells), (line_above, cells_above) = row, above
+    found = len(wanted.intersection(map(plain, cells)))
+    if _width(cells) > _width(cells_above) or found == len(wanted) > 1:
+        return found > 0
+    spaced = line > line_above + 1 and bool("".join(sample[line : line + 1]).strip())
+    return found > 0 and (spaced or cells_above[0].startswith("# "))
 
 
 def _possible_headers(sample: list[str], separator: str) -> Iterator[Row]:
