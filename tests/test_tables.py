@@ -84,7 +84,7 @@ def test_a_column_of_text(write):
 
 def test_a_row_of_data_never_passes_for_the_header(write):
     assert list(ae.read_documents(write("a.csv", "kind,text\nnote,a\nreview,message"))) == ["a", "message"]
-    for title in ("Tea, 2024\n\n", "# Tea, 2024\n"):
+    for title in ("Tea, 2024\n\n", "# Tea, 2024\n", "Text\n", "Text,\n,\n"):
         assert list(ae.read_documents(write("a.csv", f"{title}id,text\n1,a"))) == ["a"]
     assert list(ae.events(write("a.csv", "Tea, 2024\nu,i\n1,a"), group="u", item="i")) == [["a"]]
 

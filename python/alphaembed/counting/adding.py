@@ -73,11 +73,11 @@ class _Term:
 
 def _union(first: Vocabulary, second: Vocabulary) -> Vocabulary:
     for one, other in ((first, second), (second, first)):
-        for word in (word for word in one if isinstance(word, int) and word not in other.rows):
-            if str(word) in other.rows and str(word) not in one.rows:
+        for item in (word for word in one if isinstance(word, int) and word not in other.rows):
+            if str(item) in other.rows and str(item) not in one.rows:
                 raise ValueError(
-                    f"can't add counts of which one has the integer {word} and the other the string "
-                    f"'{word}'. A file's items are integers only if all of them are, so count the files "
+                    f"can't add counts of which one has the integer {item} and the other the string "
+                    f"'{item}'. A file's items are integers only if all of them are, so count the files "
                     "together, or pass the items of both as strings"
                 )
     text = first.text or second.text

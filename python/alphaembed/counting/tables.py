@@ -104,6 +104,10 @@ class Table:
 def _header(sample: list[str], separator: str, wanted: set[str]) -> Row:
     """The first row that has a wanted name or, failing that, the first that isn't plainly a title."""
     rows = list(_possible_headers(sample[:_TITLE_LINES], separator))
+    if len(rows) > 1 and _width(rows[0][1]) == 1 and plain(rows[0][1][0]) in map(plain, rows[1][1]):
+        between = sample[rows[0][0] : rows[1][0] - 1]
+        if not "".join(between).replace(separator, "").strip():  # a title that is also a column's name
+            del rows[0]
     named = (row for above, row in pairwise([(0, []), *rows]) if _names_columns(row, above, sample, wanted))
     return next(chain(named, (row for row in rows if _width(row[1]) > 1), rows), (0, []))
 
