@@ -158,6 +158,69 @@ def test_documents_as_people_save_them(file, text):
     assert found == [("good", ["a", "fine,", "fine", "film"]), ("bad", ["dull"])]
 
 
+REVIEWS = [(["very good", "very bad"][i % 2], f"{['the', 'a', 'one'][i % 3]} film {i}") for i in range(12)]
+
+
+def reviews(layout):
+    return "".join(layout.format(*review) + "\n" for review in REVIEWS)
+
+
+@pytest.mark.parametrize("top", ["", "label,message\n", "sep=,\n"])
+def test_a_label_may_hold_a_space(file, top):
+    assert read(file(top + reviews("{},{}")), "documents").documents == REVIEWS
+
+
+@pytest.mark.parametrize("top", ["v1,v2\n", "My reviews\n\n"])
+def test_a_title_or_an_unknown_header_is_no_document(file, top):
+    with pytest.warns(UserWarning, match="line 1"):
+        assert read(file(top + reviews("{},{}")), "documents").documents == REVIEWS
+
+
+def test_a_quoted_document_may_span_lines_without_a_header(file):
+    found = read(file(reviews('{},"{}\nwell, yes"')), "documents").documents
+    assert found == [(label, text + "\nwell, yes") for label, text in REVIEWS]
+
+
+@pytest.mark.parametrize("top", ["", "tweet,label\n"])
+def test_the_first_word_of_a_text_is_not_its_label(file, top):
+    path = file(top + reviews("{1},{0}"))
+    with pytest.raises(ValueError, match="which columns hold the label"):
+        read(path, "documents")
+    assert read(path, "documents", columns=(2, 1)).documents == REVIEWS
+
+
+def test_commas_in_repeated_texts_end_no_label(file):
+    found = read(file("1 fine , fine\n0 dull , dull\n0 dull\n" * 4), "documents").documents
+    assert found == [("1", "fine , fine"), ("0", "dull , dull"), ("0", "dull")] * 4
+
+
+def test_a_label_in_another_case_is_no_header(file):
+    found = read(file("VERY GOOD,fine,\n" + reviews("{},{},")), "documents").documents
+    assert found == [("VERY GOOD", "fine"), *REVIEWS]
+
+
+def test_two_columns_of_labels_are_refused(file):
+    text = "".join(f"{i // 6}\t{label}\t{text}\n" for i, (label, text) in enumerate(REVIEWS))
+    with pytest.raises(ValueError, match="which columns hold the label"):
+        read(file(text), "documents")
+
+
+def test_documents_in_memory_take_columns_and_need_labels():
+    assert read([review[::-1] for review in REVIEWS], "documents", columns=(2, 1)).documents == REVIEWS
+    with pytest.raises(ValueError, match="row 13 has no label"):
+        read([*REVIEWS, (float("nan"), "a film")], "documents")
+
+
+@pytest.mark.filterwarnings("ignore:.*is unlike the rows")
+def test_a_score_is_not_taken_for_a_numbered_item(file):
+    rows = "0.5,1,2\n0.7,3,4\n"
+    assert read(file("score,movie1,movie2\n" + rows)).pairs == [("1", "2", 0.5), ("3", "4", 0.7)]
+    with pytest.raises(ValueError, match="which two columns hold the words"):
+        read(file(rows))
+    with pytest.raises(ValueError, match="given twice"):
+        read(file(rows), columns=(2, 2, 1))
+
+
 def test_documents_in_a_folder_per_label(file, tmp_path):
     for name in ("good/1", "bad/2", "bad/.DS_Store"):
         file("a\nb", name)

@@ -5,7 +5,7 @@ import difflib
 import errno
 import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sized
 from itertools import permutations
 from pathlib import Path
 from typing import Any
@@ -59,6 +59,8 @@ def read_evaluation_set(
     """
     optional(choice(*KINDS))("kind", kind)
     CountSettings(encoding=encoding)  # checks its name
+    if columns is not None and (isinstance(columns, str) or not isinstance(columns, Sized)):
+        raise ValueError(f"columns must be a list of names or numbers, not {columns!r}")
     found = _read(source, kind, columns, encoding)
     if kind not in (None, found.KIND):
         raise ValueError(f"{found.name} is a set for {found.KIND}, not for {kind}")
@@ -168,7 +170,11 @@ def _pairs(table: Table, columns: Columns | None) -> list[tuple[str, str, float]
 def _pair_columns(table: Table, wanted: tuple[str, ...]) -> list[int]:
     text, numeric, words = table.columns(numeric=False), table.columns(numeric=True), table.named(_PAIR)
     if len(words) != 2:
-        words = text[:2] if len(text) >= 2 or table.width != 3 else [0, 1]
+        words = text[:2]
+        if len(text) < 2 and table.width == 3:  # Items may be numbered, but not by fractions.
+            score = table.named(_SCORE)[:1] or [2]
+            others = [index for index in range(3) if index not in score]
+            words = [i for i in others if i in text or all(map(str.isdigit, table.column(i)))]
         # A column of tags, such as parts of speech, has few values, and must not pass for words.
         if len(words) < 2 or any(table.variety(i) > min(map(table.variety, words)) for i in text[2:]):
             table.refuse("it is not clear which two columns hold the words", wanted)

@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -186,7 +187,8 @@ def read_tasks(tasks: Any) -> dict[str, EvaluationSet | Scorer]:
         given = [("", tasks)]
     else:
         tasks = list(tasks)
-        rows = bool(tasks) and isinstance(tasks[0], tuple | list) and isinstance(tasks[0][0], str | int)
+        first = tasks[0] if tasks and isinstance(tasks[0], tuple | list) else ()
+        rows = bool(first) and isinstance(first[0], str | Integral)
         given = [("", tasks)] if rows else [("", task) for task in tasks]
     if not given:
         raise ValueError("there is no task: give at least one evaluation set or scoring function")

@@ -61,7 +61,7 @@ class Table:
 
     def pick(self, columns: Columns, wanted: Sequence[str]) -> list[int]:
         """The indices of the user's columns, which are header names or numbers from 1."""
-        if isinstance(columns, str) or len(columns) != len(wanted):
+        if len(columns) != len(wanted):
             raise ValueError(
                 f"columns must list {len(wanted)} columns ({', '.join(wanted)}), not {columns!r}"
             )
@@ -74,6 +74,8 @@ class Table:
             if len(matches) != 1:
                 self.refuse(f"there is no single column {column!r}", wanted)
             picked += matches
+        if len(set(picked)) < len(picked):
+            self.refuse("a column is given twice", wanted)
         return picked
 
     def refuse(self, problem: str, wanted: Sequence[str]) -> NoReturn:
