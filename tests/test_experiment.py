@@ -39,6 +39,13 @@ def finished(corpus, tmp_path_factory):
     return folder, ae.run_experiment(corpus, folder, SETS, analogies_at_alpha=True, **SETTINGS)
 
 
+def test_counts_are_not_reused_when_the_name_changes_the_format(corpus, tmp_path):
+    ae.run_experiment(corpus, tmp_path / "out", [PAIRS], **SETTINGS)
+    table = shutil.copy(corpus, tmp_path / "corpus.csv")
+    with pytest.raises(ValueError, match="is a table"):
+        ae.run_experiment(table, tmp_path / "out", [PAIRS], **SETTINGS)
+
+
 def test_the_results_are_those_of_the_steps_taken_apart(corpus, finished):
     folder, results = finished
     assert json.loads((folder / "results.json").read_text()) == results

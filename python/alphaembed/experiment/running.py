@@ -13,6 +13,7 @@ from .._running import Run
 from .._settings import Settings, flag
 from ..cooccurrences import Cooccurrences
 from ..counting import count_cooccurrences
+from ..counting.formats import format_of
 from ..counting.settings import CountSettings
 from ..counting.sources import Corpus, Source
 from ..evaluation.matching import EvaluationSettings, Matcher
@@ -26,6 +27,7 @@ from ..training import train_glove
 from ..training.checkpoint import AutoCheckpoint
 from ..training.settings import TrainSettings
 from . import measures
+from .report import write_results
 from .settings import PAPER, USUAL_SETS, ExperimentSettings
 from .stages import Stages, digests
 
@@ -53,8 +55,6 @@ def run_experiment(
     `paper` starts from the paper's settings. `settings` are those of counting, training and `evaluate`, and
     `dims`, `alphas`, `tuning_share`, `track_every` and `analogies_at_alpha`.
     """
-    from .report import write_results
-
     settings = (PAPER if flag("paper", paper) else {}) | settings
     if unknown := settings.keys() - ({name for kind in CLASSES for name in kind.names()} - {"dim"}):
         raise TypeError(
@@ -118,7 +118,8 @@ class _Experiment:
         # A pipe or an iterable can be read only once, so nothing shows that it is the same as before.
         regular = [file for file in files or [] if file is not None and file.is_file()]
         contents = digests(regular) if regular == files else secrets.token_hex()
-        path = self.stages.path("counts", [contents, self.counting])
+        formats = [format_of(file, b"", self.counting) for file in regular]  # as far as the names decide
+        path = self.stages.path("counts", [contents, formats, self.counting])
         self.run.say(f"counts: {'reused' if path.exists() else 'counting'}")
         if not path.exists():
             count_cooccurrences(corpus, **self.counting.to_dict(), **self.resources).save(path)
