@@ -148,6 +148,9 @@ def test_convert_both_ways(cli, kind, data):
     )
     assert cli("convert", "ours", "--to", "stanford", "--vocab", "out.txt", "-o", "out.bin")[0] == 0
     assert Path("out.bin").read_bytes() == data
+    ours = Path("ours").read_bytes()
+    assert cli("convert", "ours", "--to", "stanford", "--vocab", "./ours", "-o", "out.bin")[0] != 0
+    assert Path("ours").read_bytes() == ours
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """alphaembed convert"""
 
+from pathlib import Path
 from typing import Any
 
 import click
@@ -55,6 +56,11 @@ def command(
         raise click.UsageError("Stanford's files need --vocab, the name of their vocab.txt")
     if (vocab is not None or model is not None) and not (from_stanford or target == "stanford"):
         raise click.UsageError("--vocab and --model go with --to stanford, or --from one of its files")
+    if (
+        target == "stanford"
+        and Path(str(vocab)).expanduser().resolve() == Path(source).expanduser().resolve()
+    ):
+        raise click.UsageError("--vocab would be written over the input: give it another name")
     if target == "alphaembed" and (spaces is not None or compression_of(output)):
         raise click.UsageError("our own format keeps words as they are, and isn't compressed")
 

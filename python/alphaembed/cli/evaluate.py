@@ -41,6 +41,8 @@ def command(
     **options: Any,
 ) -> None:
     """Score VECTORS, ours or another tool's, on SETS: files, or names such as simlex999."""
+    if vectors in against:
+        raise click.UsageError(f"--against needs other vectors than {vectors}")
     datasets = read_sets(sets, options, required=True)
     models = {path: open_vectors(path, baseline) for path in (vectors, *against)}
     if against:
