@@ -10,13 +10,13 @@ import numpy as np
 from ._arrays import Float64, unit_rows
 from ._extras import require
 from ._settings import integer, optional
+from .embeddings import Embeddings
+from .evaluation.sweeping import check_alphas
+from .model import GloveModel
 from .vocabulary import Word, plain_words
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-    from .embeddings import Embeddings
-    from .model import GloveModel
 
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")
 """Okabe and Ito's, which stay apart for colour-blind readers."""
@@ -26,7 +26,7 @@ NEIGHBOR_CANDIDATES = 10_000
 
 
 def plot(
-    vectors: "Embeddings",
+    vectors: Embeddings,
     words: Word | Iterable[Word] | Mapping[str, Iterable[Word]] | None = None,
     *,
     neighbors: int = 0,
@@ -37,7 +37,9 @@ def plot(
     A dict of lists gives each list a colour. `neighbors` adds so many of each word's nearest.
     """
     neighbors = integer(0, MAX_WORDS)("neighbors", neighbors)
-    words = vectors.words[:50] if words is None else [words] if isinstance(words, str | int) else words
+    if isinstance(words, str | int | np.integer):
+        words = [words]
+    words = vectors.words[:50] if words is None else words
     if isinstance(words, Mapping):
         groups = [plain_words(members) for members in words.values()]
     else:
@@ -82,7 +84,7 @@ def plot(
 
 
 def plot_neighbors(
-    model: "GloveModel",
+    model: GloveModel,
     word: Word,
     alphas: Iterable[float] = NEIGHBOR_ALPHAS,
     *,
@@ -95,8 +97,6 @@ def plot_neighbors(
 
     They are sought among the first `max_words` words. `settings` are those of `GloveModel.embed`.
     """
-    from .evaluation.sweeping import check_alphas
-
     grid = check_alphas("alphas", alphas)
     if len(grid) * integer(1)("neighbors", neighbors) > MAX_WORDS:
         raise ValueError(f"a plot holds at most {MAX_WORDS:,} words: give fewer alphas or neighbors")

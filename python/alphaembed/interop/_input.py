@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Generator, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from itertools import chain
 from pathlib import Path
@@ -35,8 +36,6 @@ def named(path: PathLike) -> Iterator[None]:
 
 
 def _blocks(file: File) -> Generator[bytes]:
-    from concurrent.futures import ThreadPoolExecutor
-
     source = read_bytes(file, _BLOCK_BYTES, None)
     yield next(source, b"")
     with closing(source), ThreadPoolExecutor(1) as reader:  # type: ignore[type-var]
@@ -90,7 +89,7 @@ def decode_words(data: bytes, encoding: str | None) -> list[str]:
         shown = (before[-1] + data[error.start : error.end])[-40:]
         raise ValueError(
             f"word {len(before):,}: {shown!r} is not valid {error.encoding}. "
-            'Name the encoding with encoding= (--encoding); "latin-1" accepts any bytes'
+            'Name the encoding with encoding= (convert --encoding); "latin-1" accepts any bytes'
         ) from None
 
 

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from typing import BinaryIO
 
 import numpy as np
@@ -83,8 +84,6 @@ def spell(
 def write_rows(
     file: BinaryIO, words: list[bytes], vectors: Float32, run: Run, binary: bool, compression: str | None
 ) -> None:
-    from concurrent.futures import ThreadPoolExecutor
-
     # Batches are whole pieces, so that a compressed file is the same for any number of threads.
     step = max(1, formats.PIECE_VALUES // vectors.shape[1]) * 16 * run.threads
     with run.bar("writing", len(words), " words"), ThreadPoolExecutor(1) as writer:
