@@ -1,14 +1,16 @@
 """Recall@10 on MovieLens and groceries, beside gensim's item2vec, implicit's ALS and popularity.
 
 One item of each basket is held out for the test, and one more to choose settings. Each method gets four
-training settings, and ours and item2vec the same five weights of popularity.
+training settings, and ours and item2vec the same five weights of popularity. The chosen settings are then
+scored on three splits. item2vec is scored as gensim ranks, by the cosine with the basket's mean unit vector,
+and also through our `recommend`.
 """
 
 import csv
 import itertools
 import random
 from collections import defaultdict
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 from gensim.models import Word2Vec
@@ -24,7 +26,7 @@ from ._bench import Bench
 DIMS = (32, 100)
 POPULARITIES = (0, 0.05, 0.1, 0.2, 0.4)
 MIN_COUNT = 5
-TEST, VALIDATION = 0, 1
+TESTS, VALIDATION = (0, 2, 3), 1
 
 
 def run(bench: Bench) -> None:
@@ -36,31 +38,63 @@ def run(bench: Bench) -> None:
         groceries = [[item.strip() for item in row] for row in csv.reader(file)]
 
     for name, baskets in (("MovieLens", list(users.values())), ("groceries", groceries)):
-        default = ae.evaluate_items(partial(ours, bench=bench), baskets, seed=TEST)
-        print(f"{name}, alphaembed untuned: {default}")
-        for method, train, grid in (
-            ("alphaembed", ours, [{"dim": dim, "x_max": x_max} for dim in DIMS for x_max in (1, 10)]),
-            ("item2vec", item2vec, [{"dim": dim, "epochs": epochs} for dim in DIMS for epochs in (10, 40)]),
-        ):
-            tuned(f"{name}, {method}", partial(train, bench=bench), grid, baskets)
-        grid = list(itertools.product(DIMS, (0.1, 30)))
-        best = max(grid, key=lambda settings: als(bench, hold_out(baskets, TEST)[0], VALIDATION, *settings))
-        print(f"{name}, ALS {best}: recall@10 {als(bench, baskets, TEST, *best):.3f}", flush=True)
+        default = [ae.evaluate_items(partial(ours, bench=bench), baskets, seed=seed) for seed in TESTS]
+        show(f"{name}, popularity", [recall.popularity for recall in default])
+        show(f"{name}, alphaembed untuned", [recall.score for recall in default])
+        grid = [{"dim": dim, "x_max": x_max} for dim in DIMS for x_max in (1, 10)]
+        tuned(f"{name}, alphaembed", partial(ours, bench=bench), grid, baskets, [recommend])
+        grid = [{"dim": dim, "epochs": epochs} for dim in DIMS for epochs in (10, 40)]
+        tuned(f"{name}, item2vec", partial(item2vec, bench=bench), grid, baskets, [by_mean, recommend])
+        training = hold_out(baskets, TESTS[0])[0]
+        best = max(
+            itertools.product(DIMS, (0.1, 30)), key=lambda each: als(bench, training, VALIDATION, *each)
+        )
+        show(f"{name}, ALS {best}", [als(bench, baskets, seed, *best) for seed in TESTS])
 
 
-def tuned(name, train, grid, baskets) -> None:
-    training, scores = hold_out(baskets, TEST)[0], {}
-    for index, settings in enumerate(grid):
-        vectors = train(hold_out(training, VALIDATION)[0], **settings)
-        for weight in POPULARITIES:
-            scores[index, weight] = ae.evaluate_items(
-                vectors, training, seed=VALIDATION, popularity=weight
-            ).score
-    index, weight = max(scores, key=scores.get)
-    vectors = train(training, **grid[index])
-    recall, plain = (ae.evaluate_items(vectors, baskets, seed=TEST, popularity=each) for each in (weight, 0))
+def show(name, recalls) -> None:
     print(
-        f"{name} {grid[index]}, popularity={weight}: {recall}; by cosine alone {plain.score:.3f}", flush=True
+        f"{name}: {100 * np.mean(recalls):.1f} ({', '.join(f'{100 * each:.1f}' for each in recalls)})",
+        flush=True,
+    )
+
+
+def tuned(name, train, grid, baskets, scorers) -> None:
+    @cache
+    def trained(index, *seeds):
+        rest = baskets
+        for seed in seeds:
+            rest = hold_out(rest, seed)[0]
+        return train(rest, **grid[index])
+
+    training = hold_out(baskets, TESTS[0])[0]
+    for score in scorers:
+        _, index, weight = max(
+            (score(trained(index, TESTS[0], VALIDATION), training, VALIDATION, weight), index, weight)
+            for index in range(len(grid))
+            for weight in POPULARITIES
+        )
+        recalls = [score(trained(index, seed), baskets, seed, weight) for seed in TESTS]
+        show(f"{name}, {score.__name__} {grid[index]}, popularity={weight}", recalls)
+
+
+def recommend(vectors: ae.Embeddings, baskets, seed: int, popularity: float) -> float:
+    return ae.evaluate_items(vectors, baskets, seed=seed, popularity=popularity).score
+
+
+def by_mean(vectors: ae.Embeddings, baskets, seed: int, popularity: float) -> float:
+    rest, held = hold_out(baskets, seed)
+    rows = vectors.vocabulary.rows
+    means = ae.Embeddings(vectors.words, vectors.vectors).embed_documents(rest)  # without counts, unweighted
+    own = [[rows[item] for item in basket if item in rows] for basket in rest]
+    return recall_of(vectors.nearest(means, 10, own, popularity=popularity)[0], held, rows)
+
+
+def recall_of(found, held, rows) -> float:
+    return float(
+        np.mean(
+            [rows.get(item, -2) in top for item, top in zip(held, found, strict=True) if item is not None]
+        )
     )
 
 
@@ -88,8 +122,4 @@ def als(bench: Bench, baskets, seed: int, dim: int, regularization: float) -> fl
         model = AlternatingLeastSquares(dim, regularization, random_state=0, num_threads=bench.threads)
         model.fit(matrix, show_progress=False)
         found, _ = model.recommend(np.arange(len(rest)), matrix, N=10)
-    return float(
-        np.mean(
-            [columns.get(item, -2) in row for item, row in zip(held, found, strict=True) if item is not None]
-        )
-    )
+    return recall_of(found, held, columns)
