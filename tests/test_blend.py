@@ -1,7 +1,10 @@
 """The default vectors, on corpora whose meaning is planted."""
 
 import itertools
+import multiprocessing
+import os
 import string
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -216,3 +219,36 @@ def test_recall_matches_recommend_and_beats_popularity():
     assert (recall.covered, recall.total) == (1500, 1501)
     assert (recall.score, recall.popularity) == (found / 1501, common / 1501)
     assert recall.score > 0.6 > 0.1 > recall.popularity
+
+
+def test_text_is_not_folded_for_cased_vectors_from_elsewhere():
+    cased, lower = (ae.Embeddings(words, np.eye(2)) for words in (["apple", "Apple"], ["pear", "apple"]))
+    assert cased.embed_documents(["Apple", "apple"]).tolist() == [[0, 1], [1, 0]]
+    assert lower.embed_documents(["Apple"]).tolist() == [[0, 1]]
+
+
+def test_fit_never_saves_over_its_corpus(tmp_path):
+    path = tmp_path / "corpus.txt"
+    path.write_text("a b " * 9)
+    for corpus in (str(path), [path]):
+        with pytest.raises(ValueError, match="the corpus and save_model"):
+            ae.fit(corpus, save_model=path)
+    assert path.read_text() == "a b " * 9
+
+
+def test_works_from_several_threads_and_after_a_fork():
+    def job(_=None):
+        vectors = ae.fit(text(count=300), dim=8, epochs=2)
+        return vectors.most_similar(vectors.words[0]), ae.alpha_embeddings(
+            vectors.vectors, vectors.vectors, 0
+        ).tolist()
+
+    expected = job()
+    with ThreadPoolExecutor(3) as pool:
+        assert list(pool.map(job, range(3))) == [expected] * 3
+    child = multiprocessing.get_context("fork").Process(
+        target=lambda: os._exit(job() != expected), daemon=True
+    )
+    child.start()
+    child.join(120)
+    assert child.exitcode == 0

@@ -1,6 +1,9 @@
 """The main job from the command line."""
 
 import json
+import os
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -87,3 +90,11 @@ def test_demo(cli):
     status, out, _ = cli("demo")
     assert status == 0
     assert "files" in out.split("\nfile\n")[1].split("\n\n")[0].split()
+
+
+def test_output_that_is_not_unicode():
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    finished = subprocess.run(
+        [sys.executable, "-m", "alphaembed", "--help"], env=environment, capture_output=True
+    )
+    assert (finished.returncode, finished.stderr) == (0, b"")

@@ -69,7 +69,7 @@ def test_queries_are_folded_as_the_corpus_was():
 
 def test_the_callers_array_can_change_without_harm():
     array = np.eye(3, dtype=np.float32)
-    vectors = ae.Embeddings([1, 2, 3], array)
+    vectors = ae.Embeddings([1, 2, 3], np.broadcast_to(array, (3, 3)))  # a read-only view
     array[:] = 0
     assert vectors.similarity(1, 1) == 1
     with pytest.raises(ValueError, match="read-only"):

@@ -57,10 +57,7 @@ def tuning_scores(bench: Bench, vectors: ae.Embeddings) -> str:
         for name in SIMILARITY_SETS
     ]
     google = ae.evaluate_analogies(vectors, bench.data / "analogy/questions-words.txt", resamples=0)
-    semantic = [
-        score for name, score in google.sections.items() if not name.startswith("gram") and score.covered
-    ]
-    right = np.average([score.score for score in semantic], weights=[score.covered for score in semantic])
+    right = google.sections["semantic"].score
     return (
         f"similarity {100 * np.mean(rho):.1f}, analogy {100 * google.score:.1f}, semantic {100 * right:.1f}"
     )

@@ -21,7 +21,6 @@ def run(bench: Bench) -> None:
     posts = (line.partition("\t")[2] for line in news)
     openings = (article[:600] for article in itertools.islice(articles(bench), 0, 20_000, 50))
     for name, path, dim in (
-        ("a tenth, d = 300", tokens(bench, "tenth", tenth()), 300),
         ("a tenth, d = 50", tokens(bench, "tenth", tenth()), 50),
         ("a tenth, no stop list, d = 100", tokens(bench, "tenth-whole", tenth(), stop=False), 100),
         ("20 Newsgroups, d = 100", tokens(bench, "news", posts), 100),

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _container
-from ._arrays import Float32, matrix, unit_rows
+from ._arrays import Float32, matrix, real, unit_rows
 from ._files import PathLike
 from ._linear import procrustes, transform
 from ._running import Run
@@ -32,10 +32,14 @@ class Embeddings:
         *,
         settings: dict[str, Any] | None = None,
     ) -> None:
-        self.vocabulary = words if isinstance(words, Vocabulary) else Vocabulary(words)
-        self._vectors = matrix("vectors", vectors, rows=len(self.vocabulary))
-        if self._vectors.flags.writeable and np.may_share_memory(self._vectors, np.asarray(vectors)):
-            self._vectors = self._vectors.copy()
+        given = real("vectors", vectors)
+        self._hold(words if isinstance(words, Vocabulary) else Vocabulary(words), given, settings)
+        if np.may_share_memory(self._vectors, given):
+            self._hold(self.vocabulary, given.copy(), settings)
+
+    def _hold(self, vocabulary: Vocabulary, vectors: ArrayLike, settings: dict[str, Any] | None) -> None:
+        self.vocabulary = vocabulary
+        self._vectors = matrix("vectors", vectors, rows=len(vocabulary)).view()
         self._vectors.flags.writeable = False
         self.settings = settings or {}
         self._index: CosineIndex | None = None
@@ -45,8 +49,9 @@ class Embeddings:
         cls, vocabulary: Vocabulary, vectors: Float32, settings: dict[str, Any] | None = None
     ) -> "Embeddings":
         """Takes an array that nothing else will change, without a copy."""
-        vectors.flags.writeable = False
-        return cls(vocabulary, vectors, settings=settings)
+        embeddings = cls.__new__(cls)
+        embeddings._hold(vocabulary, vectors, settings)
+        return embeddings
 
     @property
     def words(self) -> list[Word]:
@@ -137,7 +142,7 @@ class Embeddings:
     ) -> Float32:
         """A unit vector for each document or basket of `corpus`, or zeros where it has no known word.
 
-        `reading` takes the keywords of `read_documents`.
+        `reading` takes counting's keywords for reading files and tables, such as `encoding` or `field`.
         """
         return contexts.embed_documents(self, corpus, reading, Run(threads, progress))
 

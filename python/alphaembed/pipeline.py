@@ -1,5 +1,6 @@
 """All three steps in one call."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -43,7 +44,9 @@ def fit(
     embedding = embedding_settings(alpha, settings)
     if settings:
         raise TypeError(f"fit has no setting {next(iter(settings))!r}")
-    _check_outputs(save_counts=save_counts, save_model=save_model)
+    _check_outputs(
+        corpus, save_counts=save_counts, save_model=save_model, checkpoint=training.get("checkpoint")
+    )
     running: dict[str, Any] = {"threads": threads, "progress": progress}
 
     if alpha is None:
@@ -78,11 +81,15 @@ def embedding_settings(alpha: float | None, settings: dict[str, Any]) -> dict[st
     return _take(settings, used)
 
 
-def _check_outputs(**paths: PathLike | None) -> None:
-    """Each path that is given must be writable, and no two the same."""
-    taken: dict[Path, str] = {}
+def _check_outputs(corpus: Corpus, **paths: object) -> None:
+    """Each path that is given must be writable, and neither another of them nor a file of the corpus."""
+    listed = (
+        [each for each in corpus if isinstance(each, os.PathLike)] if isinstance(corpus, list | tuple) else []
+    )
+    names = [corpus] if isinstance(corpus, str | os.PathLike) else listed
+    taken = {Path(name).expanduser().resolve(): "the corpus" for name in names}
     for name, path in paths.items():
-        if path is not None:
+        if isinstance(path, str | os.PathLike):
             check_output(path)
             if (other := taken.setdefault(Path(path).expanduser().resolve(), name)) != name:
                 raise ValueError(f"{other} and {name} must be different files")

@@ -104,8 +104,7 @@ class Variant:
             for array in (model.word_vectors, model.context_vectors, bias)
             if array is not None
         )
-        if key not in model._log_unigram:
-            model._log_unigram = {
-                key: log_model_unigram(model.word_vectors, model.context_vectors, bias, run)
-            }
-        return model._log_unigram[key]
+        if (log_q := model._log_unigram.get(key)) is None:
+            log_q = log_model_unigram(model.word_vectors, model.context_vectors, bias, run)
+            model._log_unigram = {key: log_q}
+        return log_q

@@ -118,5 +118,9 @@ def _sums(
 
 def _count_settings(known: "Embeddings", reading: dict[str, Any]) -> CountSettings:
     """As the vectors' corpus was counted, but for how its files were read."""
-    counted = known.settings.get("count", {})
-    return CountSettings(**{name: value for name, value in counted.items() if name not in READING} | reading)
+    counted = {name: value for name, value in known.settings.get("count", {}).items() if name not in READING}
+    if known.vocabulary.text is None:
+        # Folding would turn "Apple" into "apple" for a vocabulary that tells them apart.
+        spelled = "".join(map(str, known.words))
+        counted["lowercase"] = spelled == spelled.lower()
+    return CountSettings(**counted | reading)

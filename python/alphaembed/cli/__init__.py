@@ -1,6 +1,7 @@
 """The `alphaembed` command. Each subcommand is the `command` of the module with its name."""
 
 import importlib
+import io
 import os
 import sys
 import warnings
@@ -31,6 +32,8 @@ def alphaembed() -> None:
 
 def main(arguments: list[str] | None = None) -> None:
     """Runs a command. A user's mistake is one line on standard error, and a non-zero exit."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a Windows pipe has no α
     with warnings.catch_warnings():
         warnings.showwarning = _show_warning
         try:

@@ -35,7 +35,7 @@ from ._options import (
 @scheduler_option
 @run_options
 def command(counts: str, output: str, init: str | None, checkpoint: str | None, **options: Any) -> None:
-    """Trains GloVe on the COUNTS that the count command saved."""
+    """Train GloVe on the COUNTS that the count command saved."""
     cells = load_as(Cooccurrences, counts)
     start = None if init is None else load(init)
     if isinstance(start, Cooccurrences):
