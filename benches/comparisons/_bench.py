@@ -3,8 +3,10 @@
 import lzma
 import os
 import platform
+import resource
 import shutil
 import subprocess
+import sys
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -112,3 +114,38 @@ def best_of(repeats: int, *calls: Callable[[], object]) -> list[float]:
 def report(task: str, ours: float, peer: str, theirs: float, note: str = "") -> None:
     times = f"{ours:9.4f} s   {peer} {theirs:.4f} s   {theirs / ours:.2f}×"
     print(f"{task:<44}{times}   {note}".rstrip(), flush=True)
+
+
+def audit(
+    bench: Bench,
+    task: str,
+    ours: Callable[[int], object],
+    peer: str,
+    theirs: Callable[[], object],
+    repeats: int = 2,
+) -> None:
+    """Times `ours(threads)` on one thread and on all, beside a peer or a limit, and gives its serial share.
+
+    With serial work s and parallel work p, N threads take s + p/N seconds and s + p CPU seconds. Unlike
+    the ratio of two runs, that doesn't mistake a shared cache or memory bus for serial work.
+    """
+    shares = []
+
+    def on_all() -> None:
+        cpu, start = _cpu_seconds(), time.perf_counter()
+        ours(bench.threads)
+        seconds, cpu = time.perf_counter() - start, _cpu_seconds() - cpu
+        shares.append((bench.threads * seconds - cpu) / max(1, bench.threads - 1) / cpu)
+
+    one, many, other = best_of(repeats, lambda: ours(1), on_all, theirs)
+    report(task, many, peer, other, f"1 thread {one:.4f} s, serial {min(1, max(0, min(shares))):.0%}")
+
+
+def command(bench: Bench, *arguments: object, stdin: Path | None = None) -> Finished:
+    """Runs `alphaembed ARGUMENTS` in a fresh process."""
+    return run_program([sys.executable, "-m", "alphaembed", *arguments], bench.scratch, stdin)
+
+
+def _cpu_seconds() -> float:
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
