@@ -2,12 +2,13 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from . import _core
 from ._files import PathLike
+from ._parallel import R, T, ordered_map
 from ._settings import flag, integer, optional
 
 MAX_THREADS = 4096
@@ -52,6 +53,15 @@ class Run:
             finally:
                 self.runner.report_to(None)
                 self.advance = _ignore
+
+    def map(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+        """`map` on this call's threads, for work that releases the GIL, as NumPy's on a block does."""
+        return ordered_map(function, items, self.threads)
+
+    def each(self, function: Callable[[T], object], items: Iterable[T]) -> None:
+        """`map`, for its effects."""
+        for _ in self.map(function, items):
+            pass
 
     def say(self, summary: str) -> None:
         if self.progress:
