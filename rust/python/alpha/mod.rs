@@ -1,7 +1,8 @@
 //! Bindings of [`crate::alpha`].
 
+mod search;
+
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
-use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use super::runner::Runner;
@@ -45,42 +46,6 @@ fn attend<'py>(
     Ok((sums.sums.into_pyarray(py), sums.scales.into_pyarray(py)))
 }
 
-#[pyclass(frozen)]
-struct Index(alpha::Index);
-
-#[pymethods]
-impl Index {
-    #[new]
-    fn new(
-        runner: &Runner,
-        keys: PyReadonlyArray2<'_, f32>,
-        biases: PyReadonlyArray1<'_, f64>,
-        cosine: bool,
-    ) -> PyResult<Self> {
-        let (py, keys, biases) = (keys.py(), keys.as_array(), biases.as_array().to_vec());
-        runner.run(py, |job| alpha::Index::new(runner.level, keys, biases, cosine, job)).map(Self)
-    }
-
-    /// Query i leaves out `excluded[start:stop]`, for the i-th of `spans`.
-    fn search<'py>(
-        &self,
-        runner: &Runner,
-        keys: PyReadonlyArray2<'py, f32>,
-        queries: PyReadonlyArray2<'py, f32>,
-        k: usize,
-        excluded: PyReadonlyArray1<'py, i64>,
-        spans: Vec<(usize, usize)>,
-    ) -> PyResult<(Matrix<'py, i64>, Matrix<'py, f64>)> {
-        let (py, keys, queries, excluded) =
-            (keys.py(), keys.as_array(), queries.as_array(), excluded.as_slice()?);
-        let exclude: Option<Vec<_>> =
-            spans.into_iter().map(|(start, stop)| excluded.get(start..stop)).collect();
-        let exclude = exclude.ok_or_else(|| PyValueError::new_err("a span is out of range"))?;
-        let hits = runner.run(py, |job| alpha::search(&self.0, keys, queries, k, &exclude, job))?;
-        Ok((hits.mapv(|hit| hit.row).into_pyarray(py), hits.mapv(|hit| hit.score).into_pyarray(py)))
-    }
-}
-
 fn sparse_rows<'a, T: numpy::Element>(csr: &'a Csr<'_, T>) -> PyResult<SparseRows<'a, T>> {
     Ok(SparseRows { indptr: csr.0.as_slice()?, indices: csr.1.as_slice()?, data: csr.2.as_slice()? })
 }
@@ -107,7 +72,7 @@ fn embed_distributions<'py>(
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Table>()?;
-    module.add_class::<Index>()?;
+    module.add_class::<search::Index>()?;
     module.add_function(wrap_pyfunction!(attend, module)?)?;
     module.add_function(wrap_pyfunction!(sparse_product, module)?)?;
     module.add_function(wrap_pyfunction!(embed_distributions, module)?)
