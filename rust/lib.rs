@@ -3,6 +3,7 @@
 //! Functions work on slices, run on the current rayon pool, and report to a [`Job`].
 
 pub mod alpha;
+pub mod blend;
 pub mod corpus;
 pub mod count;
 mod error;

@@ -8,12 +8,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from scipy.linalg import orthogonal_procrustes
 
 import alphaembed as ae
 from accuracy import unit
 from alphaembed._running import Run
-from alphaembed.blend import spelling
+from alphaembed.blend import recipe, spelling
 from alphaembed.evaluation.items import hold_out
+from alphaembed.text import TextSettings
 
 TOPICS, SIZE = 40, 12
 RNG = np.random.default_rng(0)
@@ -87,17 +89,16 @@ def test_spelling_joins_words_that_agree_and_only_in_text():
 def test_spelling_matches_its_definition():
     rng = np.random.default_rng(2)
     words = ["".join(letters) for letters in itertools.product("abé", repeat=4)] + ["aaaaaaaa", "aaaa1", 7]
+    words += [f"{letter}abba" for letter in "cdefghi"] + ["aaa\ud800", "a" * 41, "abbe\u0301", "abbe\u0301s"]
     vectors = unit(
-        rng.standard_normal((len(words), 30)) + 2 * rng.standard_normal((10, 30))[np.arange(len(words)) // 9]
+        rng.standard_normal((len(words), 30)) + 2 * rng.standard_normal((11, 30))[np.arange(len(words)) // 9]
     )
     centred = vectors - vectors.mean(axis=0)
     cosines = unit(centred) @ unit(centred).T
-    low, high = np.multiply(
-        spelling.AGREEMENT, np.sqrt(np.mean(cosines[np.triu_indices(len(words), 1)] ** 2))
-    )
+    low, high = np.multiply((1.5, 3), np.sqrt(np.mean(cosines[np.triu_indices(len(words), 1)] ** 2)))
     grams = [
-        {f"<{word}>"[i : i + n] for n in spelling.LENGTHS for i in range(len(word) + 3 - n)}
-        if str(word).isalpha()
+        {f"<{word}>"[i : i + n] for n in (4, 5, 6) for i in range(len(word) + 3 - n)}
+        if str(word).replace("\u0301", "").isalpha() and len(word) <= 40
         else set()
         for word in words
     ]
@@ -108,13 +109,36 @@ def test_spelling_matches_its_definition():
             if others := [other for other in range(len(words)) if other != row and gram in grams[other]]:
                 total = centred[others].sum(axis=0)
                 agreement = np.clip((unit(total) @ unit(centred[row]) - low) / (high - low), 0, 1)
-                pull, used = pull + agreement * total / (len(others) + spelling.PRIOR), used + agreement
-        expected[row] += spelling.STRENGTH * pull / (used + 1)
+                pull, used = pull + agreement * total / (len(others) + 3), used + agreement
+        expected[row] += 1.15 * pull / (used + 1)
     assert np.abs(expected - vectors).max() > 0.05
 
-    found = vectors.astype(np.float32)
-    spelling.add_spelling(words, found, Run())
-    np.testing.assert_allclose(found, expected, atol=1e-5)
+    found = spelling.add_spelling(words, centred.astype(np.float32), Run())
+    np.testing.assert_allclose(found + vectors.mean(axis=0), expected, atol=1e-5)
+
+    # An unseen word has its n-grams' shrunk means.
+    unseen = {"<aaaaé>"[i : i + n] for n in (4, 5, 6) for i in range(8 - n)}
+    groups = [[row for row, own in enumerate(grams) if gram in own] for gram in unseen]
+    expected = unit(sum(vectors[rows].sum(axis=0) / (len(rows) + 3) for rows in groups))
+    known = ae.Embeddings(ae.Vocabulary(words, text=TextSettings()), vectors)
+    np.testing.assert_allclose(known.embed_spelling(["aaaaé"]).vectors[0], expected, atol=1e-5)
+
+
+def test_the_blend_matches_its_definition_in_many_blocks(monkeypatch):
+    monkeypatch.setattr(recipe, "_BLOCK_VALUES", 500)
+    monkeypatch.setattr(recipe, "_CHUNK_CELLS", 2000)
+    counts = ae.count_cooccurrences(documents(count=800))
+    model = ae.train_glove(counts, dim=8, x_max=10)
+    seen, v = model.frequencies[:, None], model.context_vectors.astype(float)
+    observed = seen**-0.34 * (counts.to_scipy().sqrt() @ (seen**-0.2 * unit(v - v.mean(axis=0))))
+    values, directions = np.linalg.eigh(observed.T @ observed)
+    white = unit(observed @ (directions * values**-0.42))
+    white, glove = unit(white - white.mean(axis=0)), unit(model.word_vectors + v)
+    expected = unit(white @ orthogonal_procrustes(white, glove)[0] + 0.6 * glove)
+
+    alone, together = (model.blend(counts, threads=threads).vectors for threads in (1, 3))
+    np.testing.assert_allclose(alone, expected, atol=1e-5)
+    assert np.array_equal(alone, together)
 
 
 def test_fit_is_its_three_steps_and_keeps_them(tmp_path):

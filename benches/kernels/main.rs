@@ -1,6 +1,7 @@
 //! Criterion benches of every kernel, on seeded synthetic data.
 
 mod alpha;
+mod blend;
 mod corpora;
 mod count;
 mod formats;
@@ -11,6 +12,7 @@ criterion::criterion_group!(
     corpora::bench,
     count::bench,
     glove::bench,
+    blend::bench,
     alpha::bench,
     formats::bench
 );

@@ -26,7 +26,7 @@ def places_in(counts: Cooccurrences, vocabulary: Vocabulary) -> NDArray[np.intp]
 
 
 def rows_of(
-    counts: Cooccurrences, wanted: NDArray[np.intp], places: NDArray[np.intp]
+    counts: Cooccurrences, wanted: NDArray[np.intp], places: NDArray[np.intp], max_cells: int = 1 << 23
 ) -> Iterator[tuple[NDArray[np.intp], Rows]]:
     """The `wanted` rows of `counts` in chunks, each with its positions in `wanted`.
 
@@ -36,7 +36,7 @@ def rows_of(
     row_of, column_of = np.full(n, -1), np.full(n, -1, np.int32)
     row_of[wanted], column_of[places] = np.arange(len(wanted)), np.arange(len(places))
     same_columns = np.array_equal(column_of, np.arange(n))
-    for rows in counts.chunks():
+    for rows in counts.chunks(max_cells):
         positions = row_of[rows.start : rows.stop]
         chosen, lengths = positions >= 0, np.diff(rows.indptr)
         if not chosen.any():

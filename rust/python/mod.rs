@@ -1,6 +1,7 @@
 //! The extension module `alphaembed._core`, with one submodule per step.
 
 mod alpha;
+mod blend;
 mod count;
 mod formats;
 mod glove;
@@ -65,6 +66,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
         module.add_submodule(&submodule)
     };
     step("alpha", alpha::register)?;
+    step("blend", blend::register)?;
     step("count", count::register)?;
     step("formats", formats::register)?;
     step("glove", glove::register)

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import alpha as alpha
+from . import blend as blend
 from . import count as count
 from . import formats as formats
 from . import glove as glove

@@ -1,14 +1,17 @@
 """The recipe of the default vectors. docs/which-vectors.md says why each step is there."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
-from .._arrays import Float32, blocks, unit_rows
-from .._linear import gram, mean_row, procrustes, sparse_product, table_of, transform, whitening
+from .._arrays import Float32, Float64, blocks, unit_rows
+from .._linear import gram, procrustes, sparse_product, table_of, transform, whitening
+from .._parallel import one_blas_thread
 from .._running import Run
 from .._selection import places_in, rows_of
-from ..cooccurrences import Cooccurrences
+from ..cooccurrences import Cooccurrences, Rows
 from ..embeddings import Embeddings
 from .settings import BlendSettings
 from .spelling import add_spelling
@@ -22,43 +25,74 @@ ROW_POWER = 1.7
 WHITENING = -0.42
 """The power of the covariance. −½ would whiten fully."""
 GLOVE_SHARE = 0.6
+_BLOCK_VALUES = 1 << 20
+_CHUNK_CELLS = 1 << 20
 
 
+@one_blas_thread()
 def blend(model: "GloveModel", counts: Cooccurrences, settings: BlendSettings, run: Run) -> Embeddings:
-    vocabulary = model.vocabulary
-    vectors = _whitened(_observed(model, counts, run))
-
-    glove = model.word_vectors + model.context_vectors
-    transform(vectors, procrustes(vectors, unit_rows(glove, glove)))
-    for rows in blocks(*vectors.shape):
-        vectors[rows] = unit_rows(vectors[rows] + np.float32(GLOVE_SHARE) * glove[rows])
-    del glove
-
-    spelled = settings.spelling and vocabulary.text is not None
+    vectors = _observed(model, counts, run)
+    _whiten(vectors, run)
+    _add_glove(vectors, model, run)
+    spelled = settings.spelling and model.vocabulary.text is not None
     if spelled:
-        add_spelling(vocabulary.words, vectors, run)
-        unit_rows(vectors, vectors)
-    made = model.settings | {"blend": {"spelling": spelled}}
-    return Embeddings._adopt(vocabulary, vectors, made)
+        mean = _mean(vectors, run)
+        _update(vectors, lambda rows: vectors[rows] - mean, run)
+        moved = add_spelling(model.vocabulary.words, vectors, run)
+        _update(vectors, lambda rows: unit_rows(moved[rows] + mean), run)
+    return Embeddings._adopt(model.vocabulary, vectors, model.settings | {"blend": {"spelling": spelled}})
 
 
 def _observed(model: "GloveModel", counts: Cooccurrences, run: Run) -> Float32:
     """Σ_χ √X_wχ · weight_χ · v′_χ: the observed α-embedding at α = 0, with unit context vectors v′."""
-    places = places_in(counts, model.vocabulary)
-    weights = context_weights(model.vocabulary, model.frequencies)
-    statistics = model.context_vectors - mean_row(model.context_vectors)
-    table = table_of(unit_rows(statistics, statistics), weights)
-    del statistics
-    sums = np.empty_like(model.word_vectors)
+    places, v = places_in(counts, model.vocabulary), model.context_vectors
+    weights = context_weights(model.vocabulary, model.frequencies)[:, None]
+    mean, sums = _mean(v, run), np.empty_like(v)
+    _update(sums, lambda rows: unit_rows(v[rows] - mean) * weights[rows].astype(np.float32), run)
+    table, scales = table_of(sums), (weights**ROW_POWER).astype(np.float32)
+
+    def add_up(chunk: tuple[NDArray[np.intp], Rows]) -> float:
+        positions, rows = chunk
+        found = sparse_product(rows.indptr, rows.indices, np.sqrt(rows.data), table, run)
+        sums[positions] = found = found * scales[positions]
+        return float(np.abs(found).max())
+
     with run.bar("blending", counts.nnz, " cells"):
-        for positions, rows in rows_of(counts, places, places):
-            sums[positions] = sparse_product(rows.indptr, rows.indices, np.sqrt(rows.data), table, run)
-    sums *= (weights**ROW_POWER).astype(np.float32)[:, None]
-    sums /= max(float(sums.max()), -float(sums.min())) or 1
+        largest = max(run.map(add_up, rows_of(counts, places, places, _CHUNK_CELLS))) or 1
+    _update(sums, lambda rows: sums[rows] / largest, run)  # so that float32 holds their squares
     return sums
 
 
-def _whitened(observed: Float32) -> Float32:
-    unit_rows(transform(observed, whitening(gram(observed, observed), len(observed), WHITENING)), observed)
-    observed -= mean_row(observed) * observed.any(axis=1, keepdims=True)
-    return unit_rows(observed, observed)
+def _whiten(vectors: Float32, run: Run) -> None:
+    covariance = _total(vectors, lambda rows: gram(vectors[rows], vectors[rows]), run)
+    square = whitening(covariance, len(vectors), WHITENING)
+    _update(vectors, lambda rows: unit_rows(transform(vectors[rows], square)), run)
+    mean = _mean(vectors, run)
+    _update(vectors, lambda rows: unit_rows(vectors[rows] - mean * vectors[rows].any(1, keepdims=True)), run)
+
+
+def _add_glove(vectors: Float32, model: "GloveModel", run: Run) -> None:
+    """Rotates `vectors` onto U+V at unit length, and adds a share of that."""
+
+    def glove(rows: slice) -> Float32:
+        return unit_rows(model.word_vectors[rows] + model.context_vectors[rows])
+
+    products = _total(vectors, lambda rows: gram(vectors[rows], glove(rows)), run)
+    rotation = procrustes(np.eye(model.dim, dtype=np.float32), products.astype(np.float32))
+    _update(
+        vectors, lambda rows: unit_rows(transform(vectors[rows], rotation) + GLOVE_SHARE * glove(rows)), run
+    )
+
+
+def _mean(vectors: Float32, run: Run) -> Float32:
+    total = _total(vectors, lambda rows: vectors[rows].sum(axis=0, dtype=np.float64), run)
+    return (total / len(vectors)).astype(np.float32)
+
+
+def _total(vectors: Float32, term: Callable[[slice], Float64], run: Run) -> Float64:
+    """The sum of `term` over the blocks of rows, in an order that the threads don't change."""
+    return np.asarray(sum(run.map(term, blocks(*vectors.shape, _BLOCK_VALUES))))
+
+
+def _update(vectors: Float32, new: Callable[[slice], Float32], run: Run) -> None:
+    run.each(lambda rows: np.copyto(vectors[rows], new(rows)), blocks(*vectors.shape, _BLOCK_VALUES))
