@@ -30,6 +30,17 @@ def test_nearest_is_exact(simd, n, d, m, k, offset):
     assert all(len(set(found)) == k for found in rows.tolist())
 
 
+@pytest.mark.parametrize(("n", "d", "k"), [(700, 5, 30), (3000, 19, 1), (20_000, 700, 200)])
+def test_one_query_is_a_row_of_a_batch_and_ties_go_to_the_lowest_row(simd, n, d, k):
+    distinct = np.random.default_rng(0).random((n // 20, d), np.float32) - 0.5
+    vectors = ae.Embeddings(range(n), np.tile(distinct, (20, 1)))
+    first = vectors.most_similar(7, k)
+    rows, scores = vectors.nearest(vectors.vectors[:9], k, [[row] for row in range(9)], threads=3)
+    assert first == vectors.most_similar(7, k) == list(zip(rows[7].tolist(), scores[7].tolist(), strict=True))
+    ranked = np.argsort(-np.tile(unit(distinct) @ unit(distinct)[7], 20), kind="stable")
+    assert rows[7].tolist() == ranked[1 : k + 1].tolist()
+
+
 def test_exclusions_ties_and_padding():
     vectors = ae.Embeddings(["a", "b", "c", "d"], [[1, 0], [2, 0], [0, 0], [-1, 0]])
     assert vectors.nearest([1, 0], 9)[0].tolist() == [0, 1, 2, 3]
@@ -63,8 +74,11 @@ def test_queries_are_folded_as_the_corpus_was():
     vectors = ae.Embeddings(ae.Vocabulary(["café", "river"], text=TextSettings()), np.eye(2))
     assert "CAFE\u0301" in vectors
     assert "River" not in ae.Embeddings(["river"], [[1]])
-    with pytest.raises(KeyError, match="closest: 'river'"):
+    with pytest.raises(KeyError, match="closest: 'river'") as caught:
         vectors["rivr"]
+    message = "'rivr' is not in the vocabulary; closest: 'river'"
+    assert (str(caught.value), pickle.loads(pickle.dumps(caught.value)).args) == (repr(message), (message,))
+    assert [vectors.vocabulary.find(word) for word in ["river", "RIVER", "rivr"] * 5] == [1, 1, None] * 5
 
 
 def test_the_callers_array_can_change_without_harm():

@@ -6,6 +6,7 @@ mod corpora;
 mod count;
 mod formats;
 mod glove;
+mod search;
 
 criterion::criterion_group!(
     kernels,
@@ -14,6 +15,7 @@ criterion::criterion_group!(
     glove::bench,
     blend::bench,
     alpha::bench,
+    search::bench,
     formats::bench
 );
 criterion::criterion_main!(kernels);

@@ -1,7 +1,9 @@
 """Words with their vectors, and searches among them."""
 
+import math
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import repeat
 from typing import Any, NoReturn
 
 import numpy as np
@@ -12,11 +14,10 @@ from ._arrays import Float32, matrix, real, unit_rows
 from ._files import PathLike
 from ._linear import procrustes, transform
 from ._running import Run
-from ._settings import integer, number
 from .blend import contexts
 from .blend.spelling import from_spelling
 from .counting.sources import Corpus
-from .search import POPULARITY, CosineIndex, Exclusions
+from .search import POPULARITY, Exclusions, Searcher
 from .vocabulary import Vocabulary, Word, plain_words
 
 
@@ -33,16 +34,16 @@ class Embeddings:
         settings: dict[str, Any] | None = None,
     ) -> None:
         given = real("vectors", vectors)
-        self._hold(words if isinstance(words, Vocabulary) else Vocabulary(words), given, settings)
-        if np.may_share_memory(self._vectors, given):
-            self._hold(self.vocabulary, given.copy(), settings)
+        self._hold(words if isinstance(words, Vocabulary) else Vocabulary(words), given, settings, copy=True)
 
-    def _hold(self, vocabulary: Vocabulary, vectors: ArrayLike, settings: dict[str, Any] | None) -> None:
-        self.vocabulary = vocabulary
-        self._vectors = matrix("vectors", vectors, rows=len(vocabulary)).view()
+    def _hold(
+        self, vocabulary: Vocabulary, given: NDArray[Any], settings: dict[str, Any] | None, copy: bool
+    ) -> None:
+        self.vocabulary, self.settings = vocabulary, settings or {}
+        vectors = matrix("vectors", given, rows=len(vocabulary))
+        self._vectors = vectors.copy() if copy and np.may_share_memory(vectors, given) else vectors.view()
         self._vectors.flags.writeable = False
-        self.settings = settings or {}
-        self._index: CosineIndex | None = None
+        self._searcher = Searcher(self._vectors, vocabulary.counts)
 
     @classmethod
     def _adopt(
@@ -50,7 +51,7 @@ class Embeddings:
     ) -> "Embeddings":
         """Takes an array that nothing else will change, without a copy."""
         embeddings = cls.__new__(cls)
-        embeddings._hold(vocabulary, vectors, settings)
+        embeddings._hold(vocabulary, vectors, settings, copy=False)
         return embeddings
 
     @property
@@ -101,13 +102,8 @@ class Embeddings:
         to the lowest row. `k` is cut to the number of words, and a query left with fewer candidates than that
         is padded with row −1 and score −inf. `popularity` times a word's log count is added to its cosine.
         """
-        k = min(integer(1)("k", k), len(self))
-        queries = matrix("vectors", np.atleast_2d(vectors), columns=self.dim)
         run = Run(threads, progress)
-        index, popularity = self._index, number(-1e6, 1e6)("popularity", popularity)
-        if index is None or index.popularity != popularity:
-            index = self._index = CosineIndex(self._vectors, self.counts, popularity, run)
-        rows, scores = index.search(queries, k, exclude, run)
+        rows, scores = self._searcher.batch(np.atleast_2d(vectors), k, exclude, popularity, run)
         return (rows[0], scores[0]) if np.ndim(vectors) == 1 else (rows, scores)
 
     def most_similar(self, word: Word, k: int = 10) -> list[tuple[Word, float]]:
@@ -123,8 +119,9 @@ class Embeddings:
 
     def similarity(self, a: Word, b: Word) -> float:
         """The cosine of two words' vectors, or 0 if either is zero."""
-        unit = unit_rows(np.stack([self[a], self[b]])).astype(np.float64)
-        return float(np.clip(unit[0] @ unit[1], -1, 1))
+        pair = np.array([self[a], self[b]], np.float64)
+        (aa, ab), (_, bb) = (pair @ pair.T).tolist()
+        return max(-1.0, min(1.0, float(ab / math.sqrt(aa * bb)))) if ab else 0.0
 
     def recommend(
         self, basket: Iterable[Word], k: int = 10, *, popularity: float = POPULARITY
@@ -169,12 +166,14 @@ class Embeddings:
         """These vectors, rotated to lie as close as they can to those of the same words in `to`."""
         if not isinstance(to, Embeddings) or to.dim != self.dim:
             raise ValueError(f"to must be Embeddings of {self.dim} dimensions, not {to!r:.60}")
-        shared = [word for word in self if word in to.vocabulary.rows]
+        theirs = np.fromiter(map(to.vocabulary.rows.get, self.words, repeat(-1)), np.intp, len(self))
+        shared = np.flatnonzero(theirs >= 0)
         if len(shared) < self.dim:
             raise ValueError(
                 f"a rotation needs at least {self.dim} shared words, and there are {len(shared)}"
             )
-        rotation = procrustes(*(unit_rows(each.subset(shared).vectors) for each in (self, to)))
+        a, b = self._vectors[shared], to.vectors[theirs[shared]]
+        rotation = procrustes(unit_rows(a, a), unit_rows(b, b))
         vectors = transform(self._vectors.copy(), rotation)
         return Embeddings._adopt(self.vocabulary, vectors, self.settings)
 
@@ -217,8 +216,8 @@ class Embeddings:
     def _ranked(
         self, query: Float32, k: int, exclude: list[int], popularity: float = 0
     ) -> list[tuple[Word, float]]:
-        rows, scores = self.nearest(query, k, exclude, popularity=popularity, progress=False)
-        return [(self.words[row], float(score)) for row, score in zip(rows, scores, strict=True) if row >= 0]
+        words = self.words
+        return [(words[row], score) for row, score in self._searcher.one(query, k, exclude, popularity)]
 
     def _contents(self) -> _container.Contents:
         return self.vocabulary._contents(self.KIND, {"vectors": self._vectors}, self.settings)

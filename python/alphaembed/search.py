@@ -6,44 +6,68 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._arrays import Float32, unit_rows
+from ._arrays import Float32, matrix
 from ._running import Run
+from ._settings import integer, number
 
 Exclusions = Iterable[int] | Iterable[Iterable[int]]
+Rows = NDArray[np.int64]
+Spans = list[tuple[int, int]]
 POPULARITY = 0.2
 """A cosine ignores how common an item is, which is much of what predicts a basket."""
+_THREAD_BYTES = 6 << 20
+"""A query reads so much of an index in about the time that a thread takes to start."""
+_check_k, _check_popularity = integer(1), number(-1e6, 1e6)
 
 
-class CosineIndex:
-    """An 8-bit copy of `vectors`, which filters the candidates. The vectors must not change afterwards."""
+class Searcher:
+    """Searches `vectors`, which must not change. The first search makes an 8-bit copy to filter with."""
 
-    def __init__(
-        self, vectors: Float32, counts: NDArray[np.int64] | None, popularity: float, run: Run
-    ) -> None:
-        self._vectors, self.popularity = vectors, popularity
-        biases = np.zeros(len(vectors))
-        if popularity:
-            if counts is None:
-                raise ValueError("popularity needs the words' counts, and these vectors have none")
-            biases = popularity * np.log(np.maximum(counts, 1))
-        self._index = _core.alpha.Index(run.runner, vectors, biases, cosine=True)
+    def __init__(self, vectors: Float32, counts: NDArray[np.int64] | None) -> None:
+        self._vectors, self._counts = vectors, counts
+        self._indexes: dict[float, _core.alpha.Index] = {}
 
-    def search(
-        self, queries: Float32, k: int, exclude: Exclusions | None, run: Run
-    ) -> tuple[NDArray[np.int64], Float32]:
+    def batch(
+        self, queries: ArrayLike, k: int, exclude: Exclusions | None, popularity: float, run: Run
+    ) -> tuple[Rows, Float32]:
+        k = min(_check_k("k", k), len(self._vectors))
+        queries = matrix("vectors", queries, columns=self._vectors.shape[1])
         excluded, spans = self._exclusions(exclude, len(queries))
+        index = self._index(popularity, run)
         with run.bar("searching", len(queries), " queries"):
-            rows, scores = self._index.search(
-                run.runner, self._vectors, unit_rows(queries), k, excluded, spans
-            )
-        if not self.popularity:
-            np.clip(scores, -1, 1, out=scores, where=rows >= 0)
+            rows, scores = index.search(run.runner, self._vectors, queries, k, excluded, spans)
         return rows, scores.astype(np.float32)
 
-    def _exclusions(self, exclude: Any, queries: int) -> tuple[NDArray[np.int64], list[tuple[int, int]]]:
+    def one(self, query: Float32, k: int, exclude: list[int], popularity: float) -> list[tuple[int, float]]:
+        """The rows and scores for a query of our own making, on no more threads than it can use."""
+        n, dim = self._vectors.shape
+        k = min(_check_k("k", k), n)
+        index = self._index(popularity, None)
+        threads = (n * (dim + 16) + 32 * k * dim) // _THREAD_BYTES
+        runner = Run(min(threads, _core.available_threads()), False).runner if threads > 1 else None
+        excluded = np.array(sorted(exclude), np.int64)
+        rows, scores = index.search(runner, self._vectors, query[None], k, excluded, [(0, len(excluded))])
+        found = zip(rows[0].tolist(), scores[0].astype(np.float32).tolist(), strict=True)
+        return [hit for hit in found if hit[0] >= 0]
+
+    def _index(self, popularity: float, run: Run | None) -> _core.alpha.Index:
+        """The plain index is kept, and that of the last `popularity`."""
+        popularity = _check_popularity("popularity", popularity)
+        if (index := self._indexes.get(popularity)) is None:
+            biases = np.empty(0)
+            if popularity:
+                if self._counts is None:
+                    raise ValueError("popularity needs the words' counts, and these vectors have none")
+                biases = popularity * np.log(np.maximum(self._counts, 1))
+            index = _core.alpha.Index((run or Run()).runner, self._vectors, biases, cosine=True)
+            kept = {key: old for key, old in self._indexes.items() if not (key and popularity)}
+            self._indexes = kept | {popularity: index}
+        return index
+
+    def _exclusions(self, exclude: Any, queries: int) -> tuple[Rows, Spans]:
         """Sorted runs of rows, and the run of each query."""
         listed = (
             [] if exclude is None else exclude.tolist() if isinstance(exclude, np.ndarray) else list(exclude)

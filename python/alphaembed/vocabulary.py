@@ -5,6 +5,7 @@ import json
 import numbers
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -24,6 +25,9 @@ class Vocabulary:
     `.counts` is how often each occurred, or None. `.text` is how we tokenised the corpus, or None if it
     came in tokens.
     """
+
+    _scans = 8
+    """Lookups that may still scan the list. Making `rows` costs more than all of them."""
 
     def __init__(
         self, words: Iterable[Word], counts: ArrayLike | None = None, text: TextSettings | None = None
@@ -50,14 +54,18 @@ class Vocabulary:
         return self.text.fold(word)
 
     def find(self, word: Word) -> int | None:
-        return self.rows.get(self.spelling_of(word))
+        if self._scans and "rows" not in self.__dict__ and isinstance(word, str):
+            self._scans -= 1
+            with suppress(ValueError):
+                return self.words.index(word)
+        row = self.rows.get(word)
+        return self.rows.get(self.spelling_of(word)) if row is None else row
 
     def index(self, word: Word) -> int:
         """Like `find`, but an unknown word raises `KeyError`, with the closest spellings."""
         row = self.find(word)
         if row is None:
-            close = ", ".join(map(repr, self._closest(word)))
-            raise KeyError(f"{word!r} is not in the vocabulary" + (f"; closest: {close}" if close else ""))
+            raise KeyError(_Unknown(word, self.words))
         return row
 
     def take(self, rows: Sequence[int] | NDArray[np.integer[Any]]) -> "Vocabulary":
@@ -76,20 +84,6 @@ class Vocabulary:
     def __repr__(self) -> str:
         return f"<Vocabulary of {len(self):,} words>"
 
-    def _closest(self, word: Word) -> list[Word]:
-        import difflib
-
-        query = str(word).casefold()[:100]
-        # difflib takes seconds over a large vocabulary, and a slip seldom changes both ends of a word.
-        near: dict[str, Word] = {}
-        for known in self.words:
-            spelling = str(known).casefold()
-            if abs(len(spelling) - len(query)) <= 2 and (
-                spelling[:2] == query[:2] or spelling[-2:] == query[-2:]
-            ):
-                near.setdefault(spelling, known)
-        return [near[spelling] for spelling in difflib.get_close_matches(query, near)]
-
     def _contents(self, kind: str, tensors: Mapping[str, AnyArray], settings: dict[str, Any]) -> Contents:
         """What to save for an object that has this vocabulary."""
         words = json.dumps(self.words, ensure_ascii=False, separators=(",", ":"))
@@ -106,6 +100,31 @@ class Vocabulary:
         return cls(
             words, None if counts is None else counts[:], None if text is None else TextSettings(**text)
         )
+
+
+class _Unknown:
+    """A `KeyError`'s message. Finding the closest spellings is slow, so it waits until someone reads it."""
+
+    def __init__(self, word: Word, words: list[Word]) -> None:
+        self._word, self._words = word, words
+
+    def __str__(self) -> str:
+        import difflib
+
+        query = str(self._word).casefold()[:100]
+        # difflib takes seconds over a large vocabulary, and a slip seldom changes both ends of a word.
+        head, tail, near = query[:2], query[-2:], dict[str, Word]()
+        for spelling, known in zip(map(str.casefold, map(str, self._words)), self._words, strict=True):
+            if (spelling[:2] == head or spelling[-2:] == tail) and abs(len(spelling) - len(query)) <= 2:
+                near.setdefault(spelling, known)
+        close = ", ".join(repr(near[spelling]) for spelling in difflib.get_close_matches(query, near))
+        return f"{self._word!r} is not in the vocabulary" + (f"; closest: {close}" if close else "")
+
+    def __repr__(self) -> str:
+        return repr(str(self))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return str, (str(self),)
 
 
 def plain_words(words: Iterable[Word]) -> list[Word]:

@@ -19,7 +19,7 @@ mod tile;
 
 pub use attention::{Contexts, Sums, attend};
 pub use quantized::Index;
-pub use search::{Exclusions, Hit, search};
+pub use search::{Exclusions, Hit, search, search_here};
 pub use sparse::{SparseRows, embed_distributions, sparse_product};
 pub use sweep::sweep;
 pub use table::Table;

@@ -1,13 +1,14 @@
 //! Vectors in 8-bit integers, with a bound on what the rounding can do to a score.
 
 use fearless_simd::prelude::*;
+use fearless_simd::{f32x16, f64x8};
 use ndarray::ArrayView2;
 use rayon::prelude::*;
 
-use super::table::{Line, lines};
 use super::tile::is_wide;
 use super::{contiguous, ensure};
-use crate::simd::Level;
+use crate::corpus::zeroed::Zeroed;
+use crate::simd::{Level, prefetch};
 use crate::{Job, Result};
 
 /// Keys are stored in 7 bits, plus this offset, so that AVX2's sums of two products can't saturate.
@@ -15,47 +16,131 @@ pub(super) const KEY_OFFSET: i32 = 64;
 /// Keeps every integer score within an i32.
 const MAX_DIM: usize = 1 << 16;
 
-/// x ≈ `scale` · codes, with ‖x − `scale` · codes‖ ≤ `error` and ‖x‖ + `error` ≤ `length`.
-pub(super) struct Rounded {
-    pub scale: f32,
-    pub length: f32,
-    pub error: f32,
+/// For the vector x in each lane, weight · x − centre ≈ `scale` · codes, with an error of at most `error`.
+/// `length` is at least the length of either side.
+pub(super) struct Rounded<S: Simd> {
+    pub weights: [S::f64s; 2],
+    pub scale: S::f32s,
+    pub length: S::f32s,
+    pub error: S::f32s,
 }
 
-/// Rounds `x` to whole numbers from −`top` to `top`, in place.
-#[inline(always)]
-pub(super) fn round<S: Simd>(simd: S, x: &mut [f64], top: f64) -> Rounded {
-    let (mut largest, mut length, mut error) =
-        (S::f64s::splat(simd, 0.0), S::f64s::splat(simd, 0.0), S::f64s::splat(simd, 0.0));
-    for x in x.chunks_exact(S::f64s::LEN) {
-        let x = S::f64s::from_slice(simd, x);
-        (largest, length) = (largest.max(x.abs()), x.mul_add(x, length));
+/// Rounds vectors to bytes, one in each lane, so that no step waits for a sum across lanes.
+pub(super) struct Rounder<'a> {
+    /// Has a multiple of four coordinates.
+    centre: &'a [f64],
+    dim: usize,
+    /// Whether the weights take the vectors to unit length. Otherwise they are 1.
+    cosine: bool,
+    /// The largest code, and what is added to each.
+    codes: (i32, i32),
+    columns: Vec<f32>,
+}
+
+impl<'a> Rounder<'a> {
+    pub fn new(centre: &'a [f64], dim: usize, cosine: bool, codes: (i32, i32)) -> Self {
+        Self { centre, dim, cosine, codes, columns: Vec::new() }
     }
-    let scale = ((largest.reduce_max() / top) as f32).max(f32::MIN_POSITIVE);
-    for x in x.chunks_exact_mut(S::f64s::LEN) {
-        let exact = S::f64s::from_slice(simd, x);
-        let code = (exact * (1.0 / f64::from(scale))).round_ties_even();
-        let lost = exact - code * f64::from(scale);
-        error = lost.mul_add(lost, error);
-        code.store_slice(x);
+
+    /// Rounds the first of `vectors`. Each `stride` of `words` gets four codes of each of them.
+    #[inline(always)]
+    pub fn round<S: Simd>(
+        &mut self,
+        simd: S,
+        vectors: &[f32],
+        words: &mut [i32],
+        stride: usize,
+    ) -> Rounded<S> {
+        let (len, (top, offset)) = (S::f32s::LEN, self.codes);
+        self.transpose(simd, vectors);
+        let (zero, one) = (S::f64s::splat(simd, 0.0), S::f64s::splat(simd, 1.0));
+
+        let mut weights = [one; 2];
+        if self.cosine {
+            let mut squares = [zero; 2];
+            for column in self.columns.chunks_exact(len) {
+                let (low, high) = S::f32s::from_slice(simd, column).widen();
+                squares = [low.mul_add(low, squares[0]), high.mul_add(high, squares[1])];
+            }
+            for half in 0..2 {
+                weights[half] = squares[half].simd_eq(zero).select(zero, one / squares[half].sqrt());
+            }
+        }
+
+        let (mut largest, mut length, mut error) = ([zero; 2], [zero; 2], [zero; 2]);
+        for (column, &centre) in self.columns.chunks_exact(len).zip(self.centre) {
+            let x = centred(simd, column, weights, centre);
+            for half in 0..2 {
+                largest[half] = largest[half].max(x[half].abs());
+                length[half] = x[half].mul_add(x[half], length[half]);
+            }
+        }
+        let scale = (largest[0] / f64::from(top)).narrow(largest[1] / f64::from(top)).max(f32::MIN_POSITIVE);
+        let steps: [S::f64s; 2] = scale.widen().into();
+        let inverses = [one / steps[0], one / steps[1]];
+
+        let mut ahead = vectors.get(len * self.dim..).unwrap_or_default().chunks_exact(len);
+        let fours = self.columns.chunks_exact(4 * len).zip(self.centre.as_chunks::<4>().0);
+        for ((columns, centres), words) in fours.zip(words.chunks_mut(stride)) {
+            let mut word = S::i32s::splat(simd, 0);
+            for byte in 0..4 {
+                if let Some(values) = ahead.next() {
+                    prefetch(&values[0]);
+                }
+                let mut x = centred(simd, &columns[byte * len..][..len], weights, centres[byte]);
+                for half in 0..2 {
+                    let code = (x[half] * inverses[half]).round_ties_even();
+                    let lost = code.mul_sub(steps[half], x[half]);
+                    (x[half], error[half]) = (code, lost.mul_add(lost, error[half]));
+                }
+                word |= ((x[0].narrow(x[1]).to_int::<S::i32s>() + offset) & 0xFF) << (8 * byte as u32);
+            }
+            word.store_slice(&mut words[..len]);
+        }
+        for half in 0..2 {
+            // The margin covers the float32 arithmetic that applies the bound.
+            error[half] = error[half].sqrt() + length[half].sqrt() * 1e-5;
+            length[half] = length[half].sqrt() + error[half];
+        }
+        Rounded { weights, scale, length: length[0].narrow(length[1]), error: error[0].narrow(error[1]) }
     }
-    let length = length.reduce_sum().sqrt();
-    // The margin covers the float32 arithmetic that applies the bound.
-    let error = error.reduce_sum().sqrt() + 1e-5 * length;
-    Rounded { scale, length: (length + error) as f32, error: error as f32 }
+
+    /// Puts the first of `vectors` in `columns`, one in each lane.
+    #[inline(always)]
+    fn transpose<S: Simd>(&mut self, simd: S, vectors: &[f32]) {
+        let (len, dim) = (S::f32s::LEN, self.dim);
+        self.columns.resize(dim.next_multiple_of(len) * len, 0.0);
+        for (number, columns) in self.columns.chunks_exact_mut(len * len).enumerate() {
+            let mut square = [S::f32s::splat(simd, 0.0); 16];
+            for (lane, row) in square[..len].iter_mut().enumerate() {
+                let rest = vectors.get(lane * dim + number * len..).unwrap_or_default();
+                match rest.get(..len) {
+                    Some(values) => *row = S::f32s::from_slice(simd, values),
+                    None => {
+                        let mut padded = [0.0; 16];
+                        padded[..rest.len()].copy_from_slice(rest);
+                        *row = S::f32s::from_slice(simd, &padded[..len]);
+                    }
+                }
+            }
+            for _ in 0..len.ilog2() {
+                let rows = square;
+                for row in 0..len / 2 {
+                    (square[2 * row], square[2 * row + 1]) = rows[row].interleave(rows[row + len / 2]);
+                }
+            }
+            for (column, values) in columns.chunks_exact_mut(len).zip(&square) {
+                values.store_slice(column);
+            }
+        }
+        self.columns[dim * len..].fill(0.0); // where the next vectors began
+    }
 }
 
-/// Room for a vector in whole SIMD vectors of f64.
-pub(super) fn padded(dim: usize) -> Vec<f64> {
-    vec![0.0; dim.next_multiple_of(8)]
-}
-
-/// Four whole numbers as the bytes of one word.
 #[inline(always)]
-pub(super) fn word(codes: &[f64], offset: i32) -> i32 {
-    // Adding 1.5 · 2^52 leaves a whole number in the lowest bits.
-    let byte = |index: usize| (codes[index] + f64::from(offset) + 6_755_399_441_055_744.0).to_bits() as u8;
-    i32::from_ne_bytes([byte(0), byte(1), byte(2), byte(3)])
+fn centred<S: Simd>(simd: S, column: &[f32], weights: [S::f64s; 2], centre: f64) -> [S::f64s; 2] {
+    let (low, high) = S::f32s::from_slice(simd, column).widen();
+    [low.mul_sub(weights[0], centre), high.mul_sub(weights[1], centre)]
 }
 
 /// Each lane of `sum` plus the dot product of its four key bytes with four signed query bytes.
@@ -95,22 +180,25 @@ pub(super) fn add_dots<S: Simd>(simd: S, sum: S::i32s, keys: S::i32s, query: S::
     sum + keys.bitcast::<S::i8s>().pairwise_dot_product(query.bitcast::<S::i8s>()).pairwise_widening_add()
 }
 
-/// Keys for [`super::search`], which ranks them by weight · (query · key) + bias.
+/// Keys for [`super::search`], which ranks them by their product with a query, plus a bias.
 pub struct Index {
     pub(super) level: Level,
     /// Keys in a panel.
     pub(super) lanes: usize,
+    pub(super) n: usize,
     pub(super) dim: usize,
+    /// Whether keys and queries are weighted to unit length.
+    pub(super) cosine: bool,
     /// For each panel: a row of lanes per four coordinates, then rows of scales, lengths, errors and biases.
-    pub(super) panels: Vec<Line>,
+    pub(super) panels: Zeroed<i32>,
     /// Taken from every weighted key before rounding: it moves a query's scores alike, and would waste bits.
     pub(super) centre: Vec<f64>,
-    pub(super) weights: Vec<f64>,
+    pub(super) weights: Zeroed<f64>,
     pub(super) biases: Vec<f64>,
 }
 
 impl Index {
-    /// With `cosine`, a key's weight takes it to unit length. Otherwise it is 1.
+    /// Reads `keys` once. `biases` has one for each key, or none.
     pub fn new(
         level: Level,
         keys: ArrayView2<f32>,
@@ -119,68 +207,61 @@ impl Index {
         job: &Job,
     ) -> Result<Self> {
         let (n, dim) = keys.dim();
-        ensure(biases.len() == n && n <= u32::MAX as usize && dim <= MAX_DIM, "the keys don't fit an index")?;
+        let fits = [0, n].contains(&biases.len()) && n <= u32::MAX as usize && dim <= MAX_DIM;
+        ensure(fits, "the keys don't fit an index")?;
         let keys = contiguous(keys)?;
-        let weight = |key: &[f32]| match if cosine {
-            fearless_simd::dispatch!(level, _simd => dot(key, key))
-        } else {
-            1.0
-        } {
-            0.0 => 0.0,
-            square => 1.0 / f64::sqrt(square),
-        };
-        let weights: Vec<f64> = keys.par_chunks(dim).with_min_len(256).map(weight).collect();
 
-        let mut centre = vec![0.0; dim];
-        let sample = keys.chunks(dim).zip(&weights).step_by(n / 512 + 1);
+        let mut centre = vec![0.0; dim.next_multiple_of(4)];
+        let sample = keys.chunks(dim).step_by(n / 512 + 1);
         let share = 1.0 / sample.len() as f64;
-        for (key, weight) in sample {
-            centre.iter_mut().zip(key).for_each(|(centre, &x)| *centre += f64::from(x) * weight * share);
+        for key in sample {
+            let square =
+                if cosine { fearless_simd::dispatch!(level, simd => dot(simd, key, key)) } else { 1.0 };
+            let weight = if square > 0.0 { share / square.sqrt() } else { 0.0 };
+            centre.iter_mut().zip(key).for_each(|(centre, &x)| *centre += f64::from(x) * weight);
         }
 
         let lanes = fearless_simd::dispatch!(level, simd => panel_lanes(simd));
-        let mut index = Self { level, lanes, dim, panels: Vec::new(), centre, weights, biases };
-        let mut panels = lines(n.div_ceil(lanes) * index.panel_len())?;
-        (bytemuck::cast_slice_mut(&mut panels).par_chunks_mut(index.panel_len()))
-            .zip(keys.par_chunks(lanes * dim).enumerate())
-            .try_for_each(|(panel, (number, keys))| {
-                fearless_simd::dispatch!(level, simd => index.pack(simd, keys, number * lanes, panel));
+        let (count, panel_len) = (n.div_ceil(lanes), (dim.div_ceil(4) + 4) * lanes);
+        let (mut panels, mut weights) = (Zeroed::new(count * panel_len)?, Zeroed::new(count * lanes)?);
+        panels.par_chunks_mut(panel_len).zip(weights.par_chunks_mut(lanes)).enumerate().try_for_each_init(
+            || Rounder::new(&centre, dim, cosine, (KEY_OFFSET - 1, KEY_OFFSET)),
+            |rounder, (number, (panel, weights))| {
+                let (keys, biases) =
+                    (&keys[number * lanes * dim..], biases.get(number * lanes..).unwrap_or_default());
+                fearless_simd::dispatch!(level, simd => pack(simd, rounder, keys, biases, panel, weights));
                 job.check()
-            })?;
-        index.panels = panels;
-        Ok(index)
+            },
+        )?;
+        Ok(Self { level, lanes, n, dim, cosine, panels, centre, weights, biases })
     }
+}
 
-    pub(super) fn len(&self) -> usize {
-        self.weights.len()
-    }
-
-    pub(super) fn words(&self) -> usize {
-        self.dim.div_ceil(4)
-    }
-
-    pub(super) fn panel_len(&self) -> usize {
-        (self.words() + 4) * self.lanes
-    }
-
-    #[inline(always)]
-    fn pack<S: Simd>(&self, simd: S, keys: &[f32], first: usize, panel: &mut [i32]) {
-        let mut codes = padded(self.dim);
-        let (words, bounds) = panel.split_at_mut(self.words() * self.lanes);
-        for (lane, key) in keys.chunks(self.dim).enumerate() {
-            let (weight, bias) = (self.weights[first + lane], self.biases[first + lane]);
-            for ((code, &x), centre) in codes.iter_mut().zip(key).zip(&self.centre) {
-                *code = f64::from(x) * weight - centre;
-            }
-            let Rounded { scale, length, error } = round(simd, &mut codes, f64::from(KEY_OFFSET - 1));
-            for (row, codes) in words.chunks_exact_mut(self.lanes).zip(codes.chunks_exact(4)) {
-                row[lane] = word(codes, KEY_OFFSET);
-            }
-            let bias = (bias + 1e-6 * bias.abs()) as f32;
-            for (row, bound) in bounds.chunks_exact_mut(self.lanes).zip([scale, length, error, bias]) {
-                row[lane] = bytemuck::cast(bound);
-            }
+/// Fills a panel and its weights from the first of `keys` and `biases`.
+#[inline(always)]
+fn pack<S: Simd>(
+    simd: S,
+    rounder: &mut Rounder,
+    keys: &[f32],
+    biases: &[f64],
+    panel: &mut [i32],
+    weights: &mut [f64],
+) {
+    let (len, lanes) = (S::f32s::LEN, panel_lanes(simd));
+    let (words, facts) = panel.split_at_mut(panel.len() - 4 * lanes);
+    let facts: &mut [f32] = bytemuck::cast_slice_mut(facts);
+    for lane in (0..lanes).step_by(len) {
+        let keys = keys.get(lane * rounder.dim..).unwrap_or_default();
+        let rounded = rounder.round(simd, keys, &mut words[lane..], lanes);
+        for half in 0..2 {
+            rounded.weights[half].store_slice(&mut weights[lane + half * len / 2..][..len / 2]);
         }
+        for (row, fact) in [rounded.scale, rounded.length, rounded.error].iter().enumerate() {
+            fact.store_slice(&mut facts[row * lanes + lane..][..len]);
+        }
+    }
+    for (fact, bias) in facts[3 * lanes..].iter_mut().zip(biases) {
+        *fact = (bias + 1e-6 * bias.abs()) as f32;
     }
 }
 
@@ -191,20 +272,19 @@ fn panel_lanes<S: Simd>(simd: S) -> usize {
 
 /// The dot product in f64, in an order that is the same on every level.
 #[inline(always)]
-pub(super) fn dot(a: &[f32], b: &[f32]) -> f64 {
+pub(super) fn dot<S: Simd>(simd: S, a: &[f32], b: &[f32]) -> f64 {
     let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<16>(), b.as_chunks::<16>());
-    let mut sums = [0.0; 16];
+    let (mut low, mut high) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 0.0));
     for (a, b) in a.iter().zip(b) {
-        for lane in 0..16 {
-            sums[lane] += f64::from(a[lane]) * f64::from(b[lane]);
-        }
+        let (a, b) = (f32x16::from_slice(simd, a).widen(), f32x16::from_slice(simd, b).widen());
+        // The products are exact, so it doesn't matter whether these are fused.
+        (low, high) = (a.0.mul_add(b.0, low), a.1.mul_add(b.1, high));
     }
-    let mut sum = 0.0;
+    let mut rest = 0.0;
     for (&a, &b) in a_rest.iter().zip(b_rest) {
-        sum += f64::from(a) * f64::from(b);
+        rest += f64::from(a) * f64::from(b);
     }
-    for lane in 0..8 {
-        sum += sums[lane] + sums[lane + 8];
-    }
-    sum
+    let (low, high) = (low + high).split();
+    let four = low + high;
+    (four[0] + four[2]) + (four[1] + four[3]) + rest
 }

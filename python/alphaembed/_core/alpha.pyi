@@ -17,7 +17,7 @@ class Index:
     def __new__(cls, runner: Runner, keys: _F32, biases: _F64, cosine: bool) -> Index: ...
     def search(
         self,
-        runner: Runner,
+        runner: Runner | None,
         keys: _F32,
         queries: _F32,
         k: int,

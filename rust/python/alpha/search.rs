@@ -23,10 +23,10 @@ impl Index {
         runner.run(py, |job| alpha::Index::new(runner.level, keys, biases, cosine, job)).map(Self)
     }
 
-    /// Query i leaves out `excluded[start:stop]`, for the i-th of `spans`.
+    /// Query i leaves out `excluded[start:stop]`, for the i-th of `spans`. With no runner it is serial.
     fn search<'py>(
         &self,
-        runner: &Runner,
+        runner: Option<&Runner>,
         keys: PyReadonlyArray2<'py, f32>,
         queries: PyReadonlyArray2<'py, f32>,
         k: usize,
@@ -38,7 +38,10 @@ impl Index {
         let exclude: Option<Vec<_>> =
             spans.into_iter().map(|(start, stop)| excluded.get(start..stop)).collect();
         let exclude = exclude.ok_or_else(|| PyValueError::new_err("a span is out of range"))?;
-        let hits = runner.run(py, |job| alpha::search(&self.0, keys, queries, k, &exclude, job))?;
+        let hits = match runner {
+            Some(runner) => runner.run(py, |job| alpha::search(&self.0, keys, queries, k, &exclude, job))?,
+            None => py.detach(|| alpha::search_here(&self.0, keys, queries, k, &exclude))?,
+        };
         Ok((hits.mapv(|hit| hit.row).into_pyarray(py), hits.mapv(|hit| hit.score).into_pyarray(py)))
     }
 }
