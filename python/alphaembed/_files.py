@@ -2,10 +2,9 @@
 
 import errno
 import os
-import secrets
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -16,10 +15,15 @@ if sys.platform != "win32":
 PathLike = str | os.PathLike[str]
 
 
-def check_output(path: PathLike) -> None:
-    """Raises now the error that writing `path` would raise after the work."""
-    with _draft(path):
-        pass
+def check_output(path: PathLike, name: str = "", others: Iterable[tuple[str, PathLike]] = ()) -> None:
+    """Raises now the error that writing `path` would raise after the work, or if it is one of `others`.
+
+    Those are a call's inputs and other outputs, each with the name that its user knows it by.
+    """
+    with _draft(path) as (_, target):
+        for other_name, other in others:
+            if other_name != name and Path(other).expanduser().resolve() == target:
+                raise ValueError(f"{name} would overwrite {path}, which is also {other_name}")
 
 
 @contextmanager
@@ -45,7 +49,7 @@ def _draft(path: PathLike) -> Iterator[tuple[BinaryIO, Path]]:
     prefix = f".alphaembed-{zlib.crc32(os.fsencode(target.name)):08x}-"
     for other in target.parent.glob(f"{prefix}*.tmp"):
         _remove_if_abandoned(other)
-    draft = target.with_name(f"{prefix}{secrets.token_hex(6)}.tmp")
+    draft = target.with_name(f"{prefix}{os.urandom(6).hex()}.tmp")
     try:
         with draft.open("xb") as file, _claimed(file):
             if target.exists():

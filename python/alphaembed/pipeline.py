@@ -1,7 +1,6 @@
 """All three steps in one call."""
 
 import os
-from pathlib import Path
 from typing import Any
 
 from ._files import PathLike, check_output
@@ -82,17 +81,12 @@ def embedding_settings(alpha: float | None, settings: dict[str, Any]) -> dict[st
 
 
 def _check_outputs(corpus: Corpus, **paths: object) -> None:
-    """Each path that is given must be writable, and neither another of them nor a file of the corpus."""
-    listed = (
-        [each for each in corpus if isinstance(each, os.PathLike)] if isinstance(corpus, list | tuple) else []
-    )
-    names = [corpus] if isinstance(corpus, str | os.PathLike) else listed
-    taken = {Path(name).expanduser().resolve(): "the corpus" for name in names}
-    for name, path in paths.items():
-        if isinstance(path, str | os.PathLike):
-            check_output(path)
-            if (other := taken.setdefault(Path(path).expanduser().resolve(), name)) != name:
-                raise ValueError(f"{other} and {name} must be different files")
+    outputs = [(name, path) for name, path in paths.items() if isinstance(path, str | os.PathLike)]
+    files = [corpus] if isinstance(corpus, str | os.PathLike) else []
+    if outputs and isinstance(corpus, list | tuple):
+        files = [each for each in corpus if isinstance(each, os.PathLike)]
+    for name, path in outputs:
+        check_output(path, name, [*outputs, *(("the corpus", file) for file in files)])
 
 
 def _take(settings: dict[str, Any], step: type[Settings], *others: str) -> dict[str, Any]:

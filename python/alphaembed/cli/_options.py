@@ -2,9 +2,8 @@
 
 import dataclasses
 import functools
-import itertools
 import json
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -14,7 +13,6 @@ from .._extras import require
 from .._files import check_output
 from .._settings import Settings
 from ..embeddings import Embeddings
-from ..interop import one_matrix_error
 from ..model import GloveModel
 from ..store import Saved, load
 
@@ -62,35 +60,6 @@ def run_options(command: F) -> F:
     return click.option("--threads", type=int, help="Threads to use.  [default: all CPUs]")(progress(command))
 
 
-class _Output(click.Option):
-    """A file to write."""
-
-
-def _refuse_overwriting(command: F) -> F:
-    """Stops a command whose output is also an input or another output. Only `--init` may be replaced."""
-
-    @functools.wraps(command)
-    def checked(**options: Any) -> Any:
-        parameters = click.get_current_context().command.params
-        named = [
-            (parameter, Path(path).expanduser().resolve())
-            for parameter in parameters
-            if isinstance(parameter, click.Argument)
-            or (parameter.metavar == "FILE" and parameter.name != "init")
-            for value in [click.get_current_context().params.get(parameter.name or "")]
-            for path in (value if isinstance(value, list | tuple) else [value])
-            if isinstance(path, str | Path)
-        ]
-        for (output, target), (other, path) in itertools.permutations(named, 2):
-            if isinstance(output, _Output) and target == path:
-                raise click.UsageError(
-                    f"{output.opts[-1]} would overwrite {path}, which is also {other.opts[-1]}"
-                )
-        return command(**options)
-
-    return cast(F, checked)
-
-
 def scratch_option(command: F) -> F:
     help = "For what doesn't fit in memory, or what a cluster shares.  [default: the temporary folder]"
     return click.option("--scratch", metavar="FOLDER", help=help)(command)
@@ -117,23 +86,34 @@ def scheduler_option(command: F) -> F:
 
 def output_option(help: str, *names: str, required: bool = True) -> Callable[[F], F]:
     """An option that names a file to write, `-o` by default. It is checked before the work starts."""
+    names = names or ("-o", "--output")
+    key = names[-1].removeprefix("--").replace("-", "_")
 
-    def check(_context: click.Context, _parameter: click.Parameter, path: str | None) -> str | None:
-        if path == "-":
-            raise click.BadParameter("this output must be a file, not standard output")
-        if path is not None:
-            check_output(path)
-        return path
+    def decorate(command: F) -> F:
+        @functools.wraps(command)
+        def checked(**options: Any) -> Any:
+            if options[key] == "-":
+                raise click.UsageError(f"{names[-1]} must be a file, not standard output")
+            if options[key] is not None:
+                check_output(options[key], names[-1], _named_files())
+            return command(**options)
 
-    option = click.option(
-        *names or ("-o", "--output"),
-        cls=_Output,
-        required=required,
-        metavar="FILE",
-        callback=check,
-        help=help,
-    )
-    return lambda command: option(_refuse_overwriting(command))
+        return click.option(*names, required=required, metavar="FILE", help=help)(cast(F, checked))
+
+    return decorate
+
+
+def _named_files() -> Iterator[tuple[str, str | Path]]:
+    """The command's inputs and outputs, but for `--init`, which its output may replace."""
+    context = click.get_current_context()
+    for parameter in context.command.params:
+        if isinstance(parameter, click.Argument) or (
+            parameter.metavar == "FILE" and parameter.name != "init"
+        ):
+            value = context.params.get(parameter.name or "")
+            for path in value if isinstance(value, list | tuple) else [value]:
+                if isinstance(path, str | Path):
+                    yield parameter.opts[-1], path
 
 
 def json_option(command: F) -> F:
@@ -148,6 +128,8 @@ def load_as(kind: type[K], path: str) -> K:
     loaded = load(path, mmap=True)
     if not isinstance(loaded, kind):
         if (kind, type(loaded)) == (GloveModel, Embeddings):
+            from ..interop import one_matrix_error
+
             raise one_matrix_error()
         maker = {"counts": "count", "model": "train", "embeddings": "fit or embed"}[kind.KIND]
         raise ValueError(f"{path} holds {loaded.KIND}, but this command needs the output of {maker}")

@@ -1,4 +1,3 @@
-from contextlib import nullcontext
 from typing import Any
 
 import click
@@ -41,5 +40,5 @@ def command(corpus: Corpus, output: str, checkpoint: str | None, **options: Any)
 
     CORPUS is files, folders or globs, compressed or not, or - for standard input.
     """
-    with AutoCheckpoint(output) if checkpoint is None else nullcontext(checkpoint) as target:
-        fit(corpus, checkpoint=target, **given(options)).save(output)
+    with AutoCheckpoint(output) as own:
+        fit(corpus, checkpoint=checkpoint or own, **given(options)).save(output)

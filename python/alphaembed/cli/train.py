@@ -1,6 +1,5 @@
 """`alphaembed train`: counts → a model."""
 
-from contextlib import nullcontext
 from typing import Any
 
 import click
@@ -40,5 +39,5 @@ def command(counts: str, output: str, init: str | None, checkpoint: str | None, 
     start = None if init is None else load(init)
     if isinstance(start, Cooccurrences):
         raise ValueError(f"--init needs a model or embeddings, but {init} holds counts")
-    with AutoCheckpoint(output) if checkpoint is None else nullcontext(checkpoint) as target:
-        train_glove(cells, init=start, checkpoint=target, **given(options)).save(output)
+    with AutoCheckpoint(output) as own:
+        train_glove(cells, init=start, checkpoint=checkpoint or own, **given(options)).save(output)
