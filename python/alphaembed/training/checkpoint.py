@@ -12,7 +12,8 @@ from .. import _container, _core
 from .._arrays import blocks
 from .._disk import AnyArray
 from .._files import PathLike, check_output
-from ..cooccurrences import Cooccurrences
+from .._running import Run
+from ..cooccurrences import Cooccurrences, Rows
 from .parameters import Parameters
 from .settings import TrainSettings
 from .warm_start import WarmStart
@@ -62,8 +63,9 @@ class Checkpoint:
         settings: TrainSettings,
         warm_start: WarmStart | None,
         block_count: int,
+        run: Run,
     ) -> None:
-        self._identity = _identity(counts, settings, warm_start, block_count)
+        self._identity = _identity(counts, settings, warm_start, block_count, run)
         self._automatic = isinstance(target, AutoCheckpoint)
         if isinstance(target, AutoCheckpoint):
             target = target.path([self._identity, settings.epochs, _core.__version__])
@@ -120,13 +122,15 @@ class Checkpoint:
 
 
 def _identity(
-    counts: Cooccurrences, settings: TrainSettings, warm_start: WarmStart | None, block_count: int
+    counts: Cooccurrences, settings: TrainSettings, warm_start: WarmStart | None, block_count: int, run: Run
 ) -> dict[str, Any]:
     """All that decides the parameters after any epoch."""
-    indices = data = 0
-    for rows in counts.chunks(1 << 21):
-        indices = _core.crc32(np.ascontiguousarray(rows.indices, np.int32).view(np.uint8), indices)
-        data = _core.crc32(np.ascontiguousarray(rows.data, np.float32).view(np.uint8), data)
+
+    def checksums(rows: Rows) -> list[int]:
+        arrays = np.asarray(rows.indices, np.int32), np.asarray(rows.data, np.float32)
+        return [_container.checksum(array) for array in arrays]
+
+    indices, data = map(_container.checksum, np.array(list(run.map(checksums, counts.chunks(1 << 20)))).T)
     words = np.frombuffer(json.dumps(counts.vocabulary.words).encode(), np.uint8)
     init = None
     if warm_start is not None:

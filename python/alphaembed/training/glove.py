@@ -73,7 +73,7 @@ def train_glove(
     blocks = count_blocks(len(counts.vocabulary), counts.nnz)
     warm_start = None if init is None else WarmStart(init, counts.vocabulary, settings.dim)
     budget = divide(counts, settings.dim, blocks, memory, scratch)
-    saver = None if checkpoint is None else Checkpoint(checkpoint, counts, settings, warm_start, blocks)
+    saver = None if checkpoint is None else Checkpoint(checkpoint, counts, settings, warm_start, blocks, run)
 
     with _tiles(counts, blocks, settings.seed, budget, memory, run) as tiles:
         training = _Training(counts, settings, tiles, budget, warm_start, run)

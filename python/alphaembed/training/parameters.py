@@ -34,16 +34,19 @@ class Parameters:
     """
 
     def __init__(self, words: int, dim: int, block_count: int, seed: int, run: Run) -> None:
-        self.dim, self.blocks = dim, block_count
+        self.dim, self.blocks, self.run = dim, block_count, run
         self.values = aligned(shape_of(words, dim, block_count))
         _core.glove.initialize(run.runner, self.values, dim, block_count, seed)
 
     def get(self, side: int, rows: Rows) -> tuple[Float32, Float32]:
         """Copies of these words' vectors and biases."""
         vectors, biases = np.empty((len(rows), self.dim), np.float32), np.empty(len(rows), np.float32)
-        for part in blocks(len(rows), self.dim):
+
+        def copy(part: slice) -> None:
             values = self.values[self._index(side, rows[part])]
             vectors[part], biases[part] = values[:, 2 : 2 + self.dim], values[:, side]
+
+        self.run.each(copy, blocks(len(rows), self.dim))
         return vectors, biases
 
     def put(self, side: int, rows: Rows, vectors: NDArray[Any] | float, biases: NDArray[Any] | float) -> None:
@@ -54,7 +57,7 @@ class Parameters:
     def largest(self) -> float:
         """The size of the largest parameter, or NaN if there is one."""
         rows = self.values.reshape(-1, *self.values.shape[3:])[:, 0]
-        return float(np.max([np.abs(rows[part]).max() for part in blocks(*rows.shape)]))
+        return float(np.max(list(self.run.map(lambda part: np.abs(rows[part]).max(), blocks(*rows.shape)))))
 
     def _index(self, side: int, rows: Rows) -> tuple[Any, ...]:
         return side, rows % self.blocks, rows // self.blocks, 0

@@ -13,12 +13,14 @@ from .. import _core
 _MIN_TILE_CELLS = 1 << 12
 _MAX_STRIP_CELLS = 1 << 24
 _ROW_CELLS_PER_TILE = 32
+_CELLS_PER_CORE = 1 << 21
 
 
 def count_blocks(words: int, cells: int) -> int:
     """B: word w belongs to block w % B, which cuts X into B × B tiles. Up to B threads can work at once."""
-    # Each tile fetches its rows from main memory anew, so more blocks pay only when rows are long.
-    wanted = min(256, max(32, cells // words // _ROW_CELLS_PER_TILE))
+    # Each tile fetches its rows from main memory anew, so more blocks are free only when rows are long.
+    # Otherwise 64 blocks cost up to a tenth more than 32, which is paid where an epoch could use the cores.
+    wanted = min(256, max(32, cells // words // _ROW_CELLS_PER_TILE, min(64, cells // _CELLS_PER_CORE)))
     worthwhile = max(4, math.isqrt(cells // _MIN_TILE_CELLS))
     needed = max(math.ceil(words / _core.glove.MAX_SLOTS), min(1024, cells // _MAX_STRIP_CELLS))
     return max(needed, min(wanted, worthwhile, words))
