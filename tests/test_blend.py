@@ -13,7 +13,8 @@ from scipy.linalg import orthogonal_procrustes
 import alphaembed as ae
 from accuracy import unit
 from alphaembed._running import Run
-from alphaembed.blend import recipe, spelling
+from alphaembed.blend import contexts, recipe, spelling
+from alphaembed.counting.documents import document_ids
 from alphaembed.evaluation.items import hold_out
 from alphaembed.text import TextSettings
 
@@ -211,6 +212,18 @@ def test_documents_match_their_definition(fitted):
     expected = unit(2**0.5 * weight[a] * fitted[a] + weight[b] * fitted[b])
     found = fitted.embed_documents([f"{a.upper()}, {b} unknown {a}!", "", "unknown", [a, b, a]])
     np.testing.assert_allclose(found, [expected, 0 * expected, 0 * expected, expected], atol=1e-6)
+    assert fitted.embed_documents([]).shape == (0, fitted.dim)
+
+
+def test_documents_in_many_batches_keep_their_order(fitted, monkeypatch):
+    lines = text(count=50)
+    whole = fitted.embed_documents(lines)
+
+    def batches(_corpus, *arguments):
+        return (batch for line in lines for batch in document_ids([line], *arguments))
+
+    monkeypatch.setattr(contexts, "document_ids", batches)
+    assert np.array_equal(fitted.embed_documents(lines, threads=3), whole)
 
 
 def test_align_undoes_a_rotation_also_for_new_words(fitted):
@@ -255,7 +268,7 @@ def test_fit_never_saves_over_its_corpus(tmp_path):
     path = tmp_path / "corpus.txt"
     path.write_text("a b " * 9)
     for corpus in (str(path), [path]):
-        with pytest.raises(ValueError, match="the corpus and save_model"):
+        with pytest.raises(ValueError, match="save_model would overwrite .* the corpus"):
             ae.fit(corpus, save_model=path)
     assert path.read_text() == "a b " * 9
 

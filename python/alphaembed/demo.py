@@ -5,7 +5,7 @@ import sysconfig
 from collections.abc import Iterator
 from pathlib import Path
 
-_PROSE = re.compile(r'"""(.*?)"""' r"|r?'''(.*?)'''" r"|((?:^[ \t]*#.*?\n)+)", re.DOTALL | re.MULTILINE)
+_PROSE = re.compile(r'"""(.*?)"""' r"|'''(.*?)'''" r"|((?:^[ \t]*#.*?\n)+)", re.DOTALL | re.MULTILINE)
 _NOT_THE_LIBRARY = {"site-packages", "dist-packages", "test", "tests", "idle_test", "encodings"}
 
 

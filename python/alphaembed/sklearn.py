@@ -18,6 +18,8 @@ if not TYPE_CHECKING:
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+_RUNNING = {"threads", "progress"}
+
 
 class DocumentEmbedder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Learns word vectors from documents with `alphaembed.fit`, and gives one vector per document.
@@ -48,7 +50,7 @@ class DocumentEmbedder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             embeddings = alphaembed.fit(documents, **settings)
         elif not isinstance(embeddings, Embeddings):
             raise ValueError(f"embeddings must be Embeddings or None, not {type(embeddings).__name__}")
-        elif unused := sorted(settings.keys() - {"threads", "progress"}):
+        elif unused := sorted(settings.keys() - _RUNNING):
             raise ValueError(
                 f"with embeddings= nothing is learnt, so {', '.join(unused)} would have no effect"
             )
@@ -57,11 +59,11 @@ class DocumentEmbedder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def transform(self, X: Iterable[Any]) -> Float32:
         check_is_fitted(self)
-        return self.embeddings_.embed_documents(_documents(X))
+        return self._embed(_documents(X))
 
     def fit_transform(self, X: Iterable[Any], y: Any = None) -> Float32:
         documents = _documents(X)  # a generator can be read only once
-        return self.fit(documents).embeddings_.embed_documents(documents)
+        return self.fit(documents)._embed(documents)
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         check_is_fitted(self)
@@ -72,6 +74,10 @@ class DocumentEmbedder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
         tags.transformer_tags.preserves_dtype = []
         return tags
+
+    def _embed(self, documents: list[Any]) -> Float32:
+        running = {name: getattr(self, name, None) for name in _RUNNING}
+        return self.embeddings_.embed_documents(documents, **running)
 
 
 def _documents(X: Any) -> list[Any]:

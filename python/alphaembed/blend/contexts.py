@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from .._linear import sparse_product, table_of, transform, whitening
 from .._running import Run
 from .._selection import rows_of
 from ..counting import count_cooccurrences
-from ..counting.documents import document_ids
+from ..counting.documents import Documents, document_ids
 from ..counting.resolving import resolve
 from ..counting.settings import READING, CountSettings
 from ..counting.sources import Corpus
@@ -82,38 +83,49 @@ def embed_contexts(
 
 
 def embed_documents(known: "Embeddings", corpus: Corpus, reading: dict[str, Any], run: Run) -> Float32:
-    from scipy.sparse import csr_array
-
-    parts = [np.empty((0, known.dim), np.float32)]
     # The window plays no part here, so one that baskets can't have must not be refused.
     unordered = {"window": None, "weighting": "flat", "symmetric": True}
     corpus, settings = resolve(corpus, _count_settings(known, reading | unordered), run)
+    found = bytearray()  # grows in place, where joining the batches would hold them twice
     with run.bar("embedding", None, " words"):
-        for ids, offsets in document_ids(corpus, known.vocabulary, settings, run):
-            tally = csr_array((np.ones(len(ids), np.float32), ids, offsets), (len(offsets) - 1, len(known)))
-            tally.sum_duplicates()
-            sums = _sums(known, tally.indptr, tally.indices, np.sqrt(tally.data), run)
-            parts.append(unit_rows(sums, sums))
-    return np.concatenate(parts)
+        batches = document_ids(corpus, known.vocabulary, settings, run)
+        first = list(islice(batches, 2))
+        terms = _Terms(known, first[0].ids if len(first) == 1 else slice(None), run)
+
+        def embed(batch: Documents) -> Float32:
+            starts = np.arange(len(batch.offsets), dtype=np.int64) << 32
+            pairs = np.repeat(starts[:-1], np.diff(batch.offsets)) | batch.ids
+            pairs, times = np.unique(pairs, return_counts=True)
+            sums = terms.sums(np.searchsorted(pairs, starts), pairs & 0xFFFF_FFFF, np.sqrt(times))
+            return unit_rows(sums, sums)
+
+        for vectors in run.map(embed, chain(first, batches)):
+            found += vectors.data
+    return np.frombuffer(found, np.float32).reshape(-1, known.dim)
+
+
+class _Terms:
+    """The weighted unit vectors of the words in `used`. A small job so copies few of them."""
+
+    def __init__(self, known: "Embeddings", used: NDArray[Any] | slice, run: Run) -> None:
+        chosen = np.zeros(len(known), bool)
+        chosen[used] = True
+        units = known.vectors[chosen]
+        self._table = table_of(unit_rows(units, units), known._usual.weights[chosen])
+        self._places, self._run = np.cumsum(chosen, dtype=np.int32) - 1, run
+
+    def sums(self, indptr: NDArray[Any], indices: NDArray[Any], roots: NDArray[Any]) -> Float32:
+        """Σ root · term over each sparse row."""
+        return sparse_product(indptr, self._places[indices], roots, self._table, self._run)
 
 
 def _centred_sums(
     known: "Embeddings", indptr: NDArray[Any], indices: NDArray[Any], roots: Float32, run: Run
 ) -> Float32:
-    sums, usual = _sums(known, indptr, indices, roots, run), known._usual
+    sums, usual = _Terms(known, indices, run).sums(indptr, indices, roots), known._usual
     owners = np.repeat(np.arange(len(sums)), np.diff(indptr))
     sums -= np.outer(np.bincount(owners, roots * usual.weights[indices], len(sums)), usual.mean)
     return sums
-
-
-def _sums(
-    known: "Embeddings", indptr: NDArray[Any], indices: NDArray[Any], roots: Float32, run: Run
-) -> Float32:
-    """Σ root · weight · unit vector over each sparse row. Only the words in use are copied."""
-    used = np.zeros(len(known), bool)
-    used[indices] = True
-    table = table_of(unit_rows(known.vectors[used]), known._usual.weights[used])
-    return sparse_product(indptr, np.cumsum(used, dtype=np.int32)[indices] - 1, roots, table, run)
 
 
 def _count_settings(known: "Embeddings", reading: dict[str, Any]) -> CountSettings:

@@ -1,6 +1,6 @@
 """The recipe of the default vectors. docs/which-vectors.md says why each step is there."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -91,8 +91,13 @@ def _mean(vectors: Float32, run: Run) -> Float32:
 
 def _total(vectors: Float32, term: Callable[[slice], Float64], run: Run) -> Float64:
     """The sum of `term` over the blocks of rows, in an order that the threads don't change."""
-    return np.asarray(sum(run.map(term, blocks(*vectors.shape, _BLOCK_VALUES))))
+    terms = run.map(term, _blocks(vectors))
+    return np.asarray(sum(terms))
 
 
 def _update(vectors: Float32, new: Callable[[slice], Float32], run: Run) -> None:
-    run.each(lambda rows: np.copyto(vectors[rows], new(rows)), blocks(*vectors.shape, _BLOCK_VALUES))
+    run.each(lambda rows: np.copyto(vectors[rows], new(rows)), _blocks(vectors))
+
+
+def _blocks(vectors: Float32) -> Iterator[slice]:
+    return blocks(len(vectors), vectors.shape[1], _BLOCK_VALUES)
