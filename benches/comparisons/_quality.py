@@ -1,5 +1,6 @@
 """Tokens, peers and scores that the sections on quality share."""
 
+import lzma
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -30,6 +31,12 @@ def tokens(bench: Bench, name: str, documents: Iterable[str], stop: bool = True)
 
 def articles(bench: Bench) -> Iterable[str]:
     return ae.read_documents([bench.text(part) for part in (1, 2, 3, 4)])
+
+
+def posts(bench: Bench) -> list[str]:
+    """The texts of 20 Newsgroups."""
+    files = (lzma.decompress(path.read_bytes()) for path in sorted(bench.data.glob("documents/20news-*")))
+    return [line.partition("\t")[2] for file in files for line in file.decode().split("\n")]
 
 
 def skip_gram(bench: Bench, path: Path, min_count: int = 20, dim: int = 300, **settings) -> ae.Embeddings:

@@ -20,18 +20,18 @@ def visits():
         while len(items := np.fromfile(file, np.int32, {visit} * 10_000)):
             yield from items.reshape(-1, {visit}).tolist()
 
-vectors = ae.fit(visits(), min_count=1, memory={budget}, scratch=".", threads={threads}, **{settings})
+vectors = ae.fit(visits(), min_count=1, memory={budget}, scratch=".", threads={threads})
 print(len(vectors))
 """
 
 
-def run(bench: Bench, **settings: object) -> None:
+def run(bench: Bench) -> None:
     random = np.random.default_rng(0)
     drawn = ((ITEMS + 1) ** random.random(EVENTS - ITEMS)).astype(np.int32) - 1
     random.permutation(np.append(drawn, np.arange(ITEMS, dtype=np.int32))).tofile(
         bench.scratch / "visits.bin"
     )
-    script = SCRIPT.format(visit=VISIT, budget=BUDGET, threads=bench.threads, settings=settings)
+    script = SCRIPT.format(visit=VISIT, budget=BUDGET, threads=bench.threads)
     done = run_program([sys.executable, "-c", script], bench.scratch)
     print(
         f"{EVENTS:,} events, {int(done.log):,} items, memory={BUDGET / 1e9:.0f}GB: {done.seconds:.1f} s, "

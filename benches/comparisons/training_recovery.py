@@ -23,7 +23,7 @@ def run(bench: Bench) -> None:
         checkpoint.unlink(missing_ok=True)
         ae.train_glove(counts, epochs=100, threads=bench.threads, **options)
 
-    plain, saving = best_of(3, afresh, lambda: afresh(checkpoint=checkpoint))
+    plain, saving = best_of(7, afresh, lambda: afresh(checkpoint=checkpoint))
     print(f"100 epochs: {plain:.2f} s, and {saving:.2f} s with a checkpoint ({saving / plain - 1:+.1%})")
 
     command = [sys.executable, "-m", "alphaembed", "train", source, "-o", output, "--checkpoint", checkpoint]
