@@ -35,17 +35,22 @@ def fisher_matrix(v: ArrayLike, q: ArrayLike) -> Float64:
     return np.asarray((centred.T * _distribution("q", q)) @ centred)
 
 
-def fisher_power(fisher: ArrayLike, exponent: float) -> Float64:
-    """The symmetric power I^exponent.
-
-    Eigenvalues below 1e-10 of the largest count as zero, and stay zero in every power: −1 gives the
-    pseudo-inverse, and 0 the projection on the range of I.
-    """
+def fisher_spectrum(fisher: ArrayLike) -> tuple[Float64, Float64]:
+    """The eigenvalues of I, without those below 1e-10 of the largest, and their eigenvectors as columns."""
     values, vectors = np.linalg.eigh(_finite("fisher", fisher))
     kept = (values > 0) & (values >= EIGENVALUE_CUTOFF * values[-1])
+    return values[kept], vectors[:, kept]
+
+
+def fisher_power(fisher: ArrayLike, exponent: float) -> Float64:
+    """The symmetric power I^exponent, on `fisher_spectrum`.
+
+    −1 gives the pseudo-inverse, and 0 the projection on the range of I.
+    """
+    values, vectors = fisher_spectrum(fisher)
     with np.errstate(over="ignore"):
-        powers = _held("the power of the Fisher matrix", values[kept] ** number()("exponent", exponent))
-    return np.asarray((vectors[:, kept] * powers) @ vectors[:, kept].T)
+        powers = _held("the power of the Fisher matrix", values ** number()("exponent", exponent))
+    return np.asarray((vectors * powers) @ vectors.T)
 
 
 def h(p: ArrayLike, alpha: float) -> Float64:

@@ -97,9 +97,9 @@ def model_unigram(
 def log_model_unigram(u: Float32, v: NDArray[Any], context_bias: ArrayLike | None, run: Run) -> Float64:
     if not len(u):
         raise ValueError("u must have at least one row")
-    space = TangentSpace(v, log_reference(None, len(v)))
+    space = TangentSpace(v, log_reference(None, len(v)), "identity", run)
     with run.bar("unigram", len(u), " words"):
-        log_z = Embedder(space, context_bias, 1, True, run).log_partition(u)
+        log_z = Embedder(space, context_bias, 1, True).log_partition(u)
     if not np.isfinite(log_z).all():
         raise OverflowError("the products u·v are too large for float32; scale the vectors down")
     for rows in blocks(*u.shape):
@@ -120,5 +120,5 @@ def _embed(
 ) -> Float32:
     checked = statistics(v)
     queries = real_matrix("u", u, columns=checked.shape[1])
-    space = TangentSpace(checked, log_reference(reference, len(checked)), metric)
-    return Embedder(space, context_bias, k, normalize, run).embed(queries, alphas)
+    space = TangentSpace(checked, log_reference(reference, len(checked)), metric, run)
+    return Embedder(space, context_bias, k, normalize).embed(queries, alphas)

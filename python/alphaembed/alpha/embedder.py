@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
 from .._arrays import Float32, Float64, blocks, matrix, vector
+from .._parallel import one_blas_thread
 from .._running import Run
 from .._settings import flag, integer
-from ..geometry import fisher_power
 from .tangent import TangentSpace
 
 MIN_SWEEP = 8
@@ -29,16 +29,18 @@ Piece = tuple[int, slice, Float32]
 class Embedder:
     """Everything about W that doesn't depend on the words or on α."""
 
-    def __init__(
-        self, space: TangentSpace, context_bias: ArrayLike | None, k: int, normalize: bool, run: Run
-    ) -> None:
-        self.space, self.run = space, run
+    def __init__(self, space: TangentSpace, context_bias: ArrayLike | None, k: int, normalize: bool) -> None:
+        self.space = space
         self.k, self.normalize = integer(1, space.n)("k", k), flag("normalize", normalize)
         bias = np.zeros(space.n) if context_bias is None else vector("context_bias", context_bias, space.n)
         # t = u·Δv + offset is s − log q, centred under q.
         offsets = bias - space.log_q
         constant = np.ptp(offsets) <= 1e-14 * (np.abs(bias).max() + np.abs(space.log_q).max())
-        self.offsets: Float64 = np.zeros(space.n) if constant else offsets - space.q @ offsets
+        self.offsets: Float64 = np.zeros(space.n) if constant else offsets - (space.q * offsets).sum()
+
+    @property
+    def run(self) -> Run:
+        return self.space.run
 
     def embed(self, u: NDArray[Any], alphas: Sequence[float]) -> Float32:
         """K × m × d."""
@@ -65,14 +67,10 @@ class Embedder:
         with np.errstate(divide="ignore", invalid="ignore"):
             return np.asarray(np.logaddexp(0, np.log(np.maximum(total, 0)) + exponent * math.log(2)))
 
-    def __getstate__(self) -> dict[str, Any]:
-        """A worker gives it a `run` of its own."""
-        return vars(self) | {"run": None}
-
     def _cluster_pieces(self, u: NDArray[Any], alphas: Sequence[float]) -> Iterator[Piece]:
         from ..cluster.embedding import by_rows
 
-        _ = self.space.transform, self._range  # made once, so that all workers have the same bits
+        _ = self.space.transform  # made once, so that all workers have the same bits
         with self.run.bar("embedding", len(u) * len(alphas), " vectors") as advance:
             for rows, w in by_rows(self, Embedder.embed, u, 4 * self.space.dim * max(1, len(alphas)), alphas):
                 advance(w.shape[0] * w.shape[1])
@@ -94,7 +92,7 @@ class Embedder:
     def _rows(self, u: NDArray[Any], betas: list[float], advance: Callable[[int], object]) -> list[Float32]:
         if math.isinf(betas[0]):
             return [self._limit(matrix("u", u), np.float32(math.copysign(1, betas[0])))]
-        u = self._without_null_rows(u)
+        u = self.space.without_null_rows(u)
         if betas[0] == 0:
             advance(len(u))
             return [self._linear(u)]
@@ -102,16 +100,14 @@ class Embedder:
 
     def _linear(self, u: NDArray[Any]) -> Float32:
         """α = 1: Σ q t Δv = u I + Cov_q(v, c − log q)."""
-        space = self.space
-        slope = space.fisher @ space.transform
-        return self._by_blocks(len(u), lambda rows: u[rows] @ slope + self._intercept)
+        slope, intercept = self._line
+        return self._by_blocks(len(u), lambda rows: u[rows] @ slope + intercept)
 
     @cached_property
-    def _intercept(self) -> Float64:
-        space, weights = self.space, self.space.q * self.offsets
-        return np.asarray(
-            sum(weights[block] @ space.centred(block) for block in space.blocks()) @ space.transform
-        )
+    @one_blas_thread()
+    def _line(self) -> tuple[Float64, Float64]:
+        space = self.space
+        return space.fisher @ space.transform, space.expectation(self.offsets) @ space.transform
 
     def _limit(self, u: Float32, sign: np.float32) -> Float32:
         """α = ∓inf: ±Δv summed over the k contexts with the highest ±t."""
@@ -140,34 +136,31 @@ class Embedder:
         """Σ l Δv = (e^(−βA) / β) Σ q expm1(βt) Δv, where A = log Σ q e^t."""
         held = np.clip(betas, -MAX_BETA, MAX_BETA).tolist()
         sums, scales = self._attend(u, self.space.values, held)
-        partition = 0.0 if self.normalize else self.log_partition(u)
+        log_scales = scales[:, 0].reshape(len(u), -1).astype(np.float64) * math.log(2) - np.log(np.abs(betas))
         if not self.normalize:
+            log_scales -= np.outer(self.log_partition(u), held)
             advance(-len(u))  # the kernel has reported these rows twice
-        found = []
-        for index, beta in enumerate(betas):
-            own = slice(index, None, len(betas))
-            exponents = scales[own, 0].astype(np.float64)
-            log_scales = exponents * math.log(2) - held[index] * partition - math.log(abs(beta))
-            found.append(self.space.finish(sums[own] if beta > 0 else -sums[own], log_scales, self.normalize))
-        return found
+        signs = np.tile(np.sign(betas).astype(np.float32), len(u))[:, None]
+        w = self._by_blocks(len(sums), lambda rows: sums[rows] * signs[rows], log_scales.ravel(), sums)
+        return [w[index :: len(betas)] for index in range(len(betas))]
 
     def _attend(self, u: Float32, values: _core.alpha.Table, betas: list[float]) -> tuple[Float32, Float32]:
         space, offsets = self.space, matrix("context_bias", self.offsets[:, None]).ravel()
         return _core.alpha.attend(self.run.runner, u, space.keys, offsets, space.log_q, values, betas)
 
-    def _by_blocks(self, count: int, sums: Callable[[slice], Float64]) -> Float32:
-        w = np.empty((count, self.space.dim), np.float32)
-        for rows in blocks(*w.shape):
-            w[rows] = self.space.finish(sums(rows), 0.0, self.normalize)
+    def _by_blocks(
+        self,
+        count: int,
+        sums: Callable[[slice], NDArray[Any]],
+        log_scales: Float64 | None = None,
+        out: Float32 | None = None,
+    ) -> Float32:
+        w = np.empty((count, self.space.dim), np.float32) if out is None else out
+
+        def finish(rows: slice) -> None:
+            w[rows] = self.space.finish(
+                sums(rows), 0.0 if log_scales is None else log_scales[rows], self.normalize
+            )
+
+        self.run.each(finish, blocks(*w.shape))
         return w
-
-    @cached_property
-    def _range(self) -> Float64:
-        return fisher_power(self.space.fisher, 0)
-
-    def _without_null_rows(self, u: NDArray[Any]) -> NDArray[Any]:
-        """Zeroes the rows that a singular I can't see, whose logits would be nothing but rounding."""
-        if round(self._range.trace()) == self.space.dim:
-            return u
-        null = np.abs(u @ self._range).max(axis=1) <= 1e-12 * np.abs(u).max(axis=1)
-        return np.where(null[:, None], 0, u)

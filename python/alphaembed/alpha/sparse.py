@@ -36,7 +36,7 @@ def embed_distributions(
     from scipy import sparse
 
     checked, run = statistics(v), Run(threads, progress)
-    space = TangentSpace(checked, log_reference(reference, len(checked)), metric)
+    space = TangentSpace(checked, log_reference(reference, len(checked)), metric, run)
     p = p if sparse.issparse(p) else real("p", p)
     if p.ndim != 2 or p.shape[1] != space.n or p.dtype.kind not in "biuf":
         raise ValueError(

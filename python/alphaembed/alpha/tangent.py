@@ -1,5 +1,6 @@
 """The tangent space at the reference q, where every α-embedding lives."""
 
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
 
@@ -8,7 +9,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
 from .._arrays import Float32, Float64, blocks, real_matrix, unit_rows, vector
-from ..geometry import fisher_power
+from .._parallel import one_blas_thread
+from .._running import Run
+from ..geometry import fisher_spectrum
 from .settings import METRICS, check_metric
 
 
@@ -38,17 +41,22 @@ def statistics(v: ArrayLike) -> NDArray[Any]:
 class TangentSpace:
     """ΔV and the Fisher matrix I, in float64. A sum of rows of ΔV has the coordinates sum · I^(t/2 − 1)."""
 
-    def __init__(self, v: NDArray[Any], log_q: Float64, metric: str | float = "identity") -> None:
+    def __init__(self, v: NDArray[Any], log_q: Float64, metric: str | float, run: Run) -> None:
         metric = check_metric("metric", metric)
-        self.v, self.log_q, self.q = v, log_q, np.exp(log_q)
+        self.v, self.log_q, self.q, self.run = v, log_q, np.exp(log_q), run
         self.n, self.dim = v.shape
         self._power = (METRICS[metric] if isinstance(metric, str) else metric) / 2 - 1
         # Measured from one row, a constant column's mean is exact.
         self.mean = v[self.q.argmax()].astype(np.float64)
-        self.mean = self.mean + sum(self.q[block] @ self.centred(block) for block in self.blocks())
+        self.mean = self.mean + self.expectation(1.0)
 
-    def blocks(self) -> list[slice]:
-        return list(blocks(self.n, self.dim))
+    def __getstate__(self) -> dict[str, Any]:
+        """A cluster's worker gives it a `run` of its own."""
+        return vars(self) | {"run": None}
+
+    def blocks(self, count: int) -> Iterator[slice]:
+        """Runs of `count` rows, long enough that a d × d matrix for each costs little."""
+        return blocks(count, self.dim, max(1 << 18, 2 * self.dim**2))
 
     def centred(self, rows: slice | NDArray[np.int64]) -> Float64:
         """Rows of ΔV."""
@@ -56,38 +64,64 @@ class TangentSpace:
         centred -= self.mean
         return centred
 
+    def expectation(self, factors: Float64 | float) -> Float64:
+        """E_q[factor · Δv]."""
+        weights = self.q * factors
+        return self._sum(lambda rows: weights[rows] @ self.centred(rows))
+
+    def _sum(self, term: Callable[[slice], Float64]) -> Float64:
+        return np.asarray(sum(self.run.map(term, self.blocks(self.n))))
+
     @cached_property
     def keys(self) -> Float32:
         keys = np.empty(self.v.shape, np.float32)
-        for block in self.blocks():
-            np.subtract(self.v[block], self.mean, out=keys[block], casting="same_kind")
+        self.run.each(lambda rows: np.copyto(keys[rows], self.centred(rows)), self.blocks(self.n))
         return keys
 
     @cached_property
     def fisher(self) -> Float64:
-        fisher = np.zeros((self.dim, self.dim))
-        for block in self.blocks():
-            weighted = self.centred(block)
-            weighted *= np.sqrt(self.q[block])[:, None]
-            fisher += weighted.T @ weighted
-        return fisher
+        def term(rows: slice) -> Float64:
+            weighted = self.centred(rows)
+            weighted *= np.sqrt(self.q[rows])[:, None]
+            return weighted.T @ weighted
+
+        return self._sum(term)
 
     @cached_property
     def _scale(self) -> float:
         return float(self.fisher.diagonal().max()) or 1.0
 
     @cached_property
+    @one_blas_thread()
+    def _spectrum(self) -> tuple[Float64, Float64]:
+        return fisher_spectrum(self.fisher / self._scale)
+
+    @cached_property
+    @one_blas_thread()
     def transform(self) -> Float64:
         """I^(t/2 − 1), over a constant that keeps the values within float32. `finish` restores it."""
-        return np.asarray(fisher_power(self.fisher / self._scale, self._power) / np.sqrt(self._scale))
+        values, vectors = self._spectrum
+        return np.asarray((vectors * (values**self._power / np.sqrt(self._scale))) @ vectors.T)
 
     @cached_property
     def values(self) -> _core.alpha.Table:
         """ΔV · `transform`. Applying I⁻¹ to float32 sums instead would lose digits."""
-        table = _core.alpha.Table(self.n, self.dim)
-        for block in self.blocks():
-            table.fill(block.start, (self.centred(block) @ self.transform).astype(np.float32))
+        table, transform = _core.alpha.Table(self.n, self.dim), self.transform
+        for start, values in self.run.map(
+            lambda rows: (rows.start, (self.centred(rows) @ transform).astype(np.float32)),
+            self.blocks(self.n),
+        ):
+            table.fill(start, values)
         return table
+
+    @one_blas_thread()
+    def without_null_rows(self, u: NDArray[Any]) -> NDArray[Any]:
+        """Zeroes the rows that a singular I can't see, whose logits would be nothing but rounding."""
+        _, seen = self._spectrum
+        if seen.shape[1] == self.dim:
+            return u
+        null = np.abs(u @ seen).max(axis=1, initial=0) <= 1e-12 * np.abs(u).max(axis=1)
+        return np.where(null[:, None], 0, u)
 
     def finish(self, sums: NDArray[Any], log_scales: Float64 | float, normalize: bool) -> Float32:
         """W from sums of `values`, each of which still lacks a factor e^log_scale."""

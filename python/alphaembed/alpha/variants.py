@@ -46,8 +46,8 @@ class Variant:
             else settings.context_bias
         )
         bias = model.context_biases if self._biased else None
-        self.space = TangentSpace(model.context_vectors, self._log_reference(bias, run), settings.metric)
-        self._embedder = Embedder(self.space, bias, settings.k, settings.normalize, run)
+        self.space = TangentSpace(model.context_vectors, self._log_reference(bias, run), settings.metric, run)
+        self._embedder = Embedder(self.space, bias, settings.k, settings.normalize)
 
     def embed_each(self, alphas: Iterable[float]) -> Iterator[Embeddings]:
         alphas = [check_alpha("alpha", alpha) for alpha in alphas]

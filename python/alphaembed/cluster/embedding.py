@@ -38,5 +38,5 @@ def _embed(
     arguments: tuple[Any, ...],
 ) -> T:
     embedder = shared.load()
-    embedder.run, dim = allowance.run(), embedder.space.dim
+    embedder.space.run, dim = allowance.run(), embedder.space.dim
     return method(embedder, u[rows.start * dim : rows.stop * dim].reshape(-1, dim), *arguments)
