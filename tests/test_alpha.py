@@ -43,6 +43,19 @@ def test_a_sweep_matches_the_definition(simd, scale):
         assert_close_directions(w, definition(u * scale, v, alpha, q, c), alpha)
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_sweep_over_several_bands_and_more_bins_than_stay_open(simd, order):
+    u, v, _, _ = random_model(9, 14_000, 65)
+    q = np.exp(np.linspace(0, -150, len(v)))[::order]
+    alphas = [-30, -4, -1, -0.5, 0, 0.5, 0.9, 1.01]
+    # Under this bias, contexts of any q share a bin. Without it, t spans 1,500 bins.
+    for c in (np.log(q), None):
+        for alpha, w in zip(
+            alphas, ae.alpha_embeddings(u, v, alphas, reference=q, context_bias=c), strict=True
+        ):
+            assert_close_directions(w, definition(u, v, alpha, q, c), alpha)
+
+
 def test_embed_each_yields_every_alpha_in_order(trained, monkeypatch):
     words, alphas = trained.vocabulary.words[::17], [-np.inf, *np.linspace(-30, 10, 21), np.inf]
     monkeypatch.setattr("alphaembed.alpha.variants.SWEEP_BYTES", 11 * len(words) * trained.dim * 4)

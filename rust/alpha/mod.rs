@@ -9,6 +9,7 @@
 //! because the values sum to zero under q. The caller forms keys and values in float64, and scales the result.
 
 mod attention;
+mod bins;
 mod quantized;
 mod search;
 mod softmax;

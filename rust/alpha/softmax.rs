@@ -20,7 +20,7 @@ use super::tile::{Panel, ROWS, add_outer, lane, splat};
 const NEGLIGIBLE: f32 = -90.0;
 
 /// A positive weight `mantissa` · 2^`exponent`, with the mantissa from 1 to 2.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Mass {
     pub mantissa: f32,
     pub exponent: f32,

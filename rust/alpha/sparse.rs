@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::ensure;
 use super::table::Table;
-use super::tile::{add_scaled, load, store};
+use super::tile::{add_scaled, load, splat};
 use crate::simd::Level;
 use crate::{Job, Result};
 
@@ -120,36 +120,26 @@ fn weighted_sums<T: Sync>(
         for (scale, row) in scales.iter_mut().zip(bounds.windows(2)) {
             *scale = weigh(&columns[row[0]..row[1]], &data[first..][row[0]..row[1]], &mut weights);
         }
-        multiply(level, &bounds, columns, &weights, values, sums)?;
+        fearless_simd::dispatch!(level, simd => multiply(simd, &bounds, columns, &weights, values, sums));
         job.advance(columns.len() as u64)
     })?;
     Ok((sums, scales))
 }
 
-fn multiply(
-    level: Level,
-    bounds: &[usize],
-    columns: &[i32],
-    weights: &[f32],
-    values: &Table,
-    out: &mut [f32],
-) -> Result<()> {
-    fearless_simd::dispatch!(level, simd => multiply_in_bands(simd, bounds, columns, weights, values, out))
-}
-
 /// Walks all the rows through one band of columns before the next, so that they share its values.
 #[inline(always)]
-fn multiply_in_bands<S: Simd>(
+pub(super) fn multiply<S: Simd>(
     simd: S,
     bounds: &[usize],
     columns: &[i32],
     weights: &[f32],
     values: &Table,
     out: &mut [f32],
-) -> Result<()> {
+) {
     const V: usize = 4;
     let (rows, lanes) = (bounds.len() - 1, V * S::f32s::LEN);
-    let mut sums = Table::zeros(rows, values.width.next_multiple_of(lanes))?;
+    let panels = values.width.div_ceil(lanes);
+    let mut sums = vec![splat::<S, V>(simd, 0.0); rows * panels];
     // Very sparse rows get wider bands, with 8 cells of a row on average.
     let band = (BAND_BYTES / 4 / values.stride).max(8 * rows * values.rows / columns.len().max(1)).max(1);
     let mut cursors = bounds[..rows].to_vec();
@@ -160,9 +150,8 @@ fn multiply_in_bands<S: Simd>(
             if columns.is_empty() {
                 continue;
             }
-            for first in (0..values.width).step_by(lanes) {
-                let (out, values_from) = (&mut sums.tail_mut(row)[first..], &values.tail(0)[first..]);
-                let mut sum = load::<S, V>(simd, out);
+            for (panel, kept) in sums[row * panels..][..panels].iter_mut().enumerate() {
+                let (mut sum, values_from) = (*kept, &values.tail(0)[panel * lanes..]);
                 for (&column, &weight) in columns.iter().zip(&weights[*cursor..]) {
                     add_scaled::<S, V>(
                         &mut sum,
@@ -170,13 +159,14 @@ fn multiply_in_bands<S: Simd>(
                         &load::<S, V>(simd, &values_from[column as usize * values.stride..]),
                     );
                 }
-                store::<S, V>(&sum, out);
+                *kept = sum;
             }
             *cursor += columns.len();
         }
     }
-    for (row, out) in out.chunks_mut(values.width).enumerate() {
-        out.copy_from_slice(&sums.tail(row)[..values.width]);
+    for (out, sums) in out.chunks_mut(values.width).zip(sums.chunks(panels)) {
+        for (out, sum) in out.chunks_mut(S::f32s::LEN).zip(sums.as_flattened()) {
+            out.copy_from_slice(&sum.as_slice()[..out.len()]);
+        }
     }
-    Ok(())
 }

@@ -3,6 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use ndarray::ArrayView2;
 
+use crate::corpus::zeroed::Zeroed;
 use crate::{Error, Result};
 
 /// 32-bit values in a cache line.
@@ -23,7 +24,7 @@ pub fn lines(len: usize) -> Result<Vec<Line>> {
 /// Rows that start on cache lines. The slack after the last row lets kernels work in whole vectors, and
 /// drop the lanes past the width afterwards.
 pub struct Table {
-    lines: Vec<Line>,
+    values: Zeroed<f32>,
     pub rows: usize,
     pub width: usize,
     pub stride: usize,
@@ -33,7 +34,7 @@ impl Table {
     pub fn zeros(rows: usize, width: usize) -> Result<Self> {
         // An odd number of lines spreads a column over all the sets of a cache.
         let stride = if width == 0 { 0 } else { (width.div_ceil(LINE) | 1) * LINE };
-        Ok(Self { lines: lines(rows * stride + SLACK)?, rows, width, stride })
+        Ok(Self { values: Zeroed::new(rows * stride + SLACK)?, rows, width, stride })
     }
 
     pub fn new(values: ArrayView2<f32>) -> Result<Self> {
@@ -55,11 +56,11 @@ impl Table {
     /// Everything from the start of `row` on.
     #[inline(always)]
     pub fn tail(&self, row: usize) -> &[f32] {
-        &bytemuck::cast_slice(&self.lines)[row * self.stride..]
+        &self.values[row * self.stride..]
     }
 
     #[inline(always)]
     pub fn tail_mut(&mut self, row: usize) -> &mut [f32] {
-        &mut bytemuck::cast_slice_mut(&mut self.lines)[row * self.stride..]
+        &mut self.values[row * self.stride..]
     }
 }
