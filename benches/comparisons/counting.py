@@ -4,8 +4,8 @@ import numpy as np
 
 import alphaembed as ae
 
-from ._bench import Bench, report, run_program
-from ._counting import count_in_process
+from ._bench import Bench, report
+from ._counting import count_in_process, count_with_stanford
 
 SETTINGS = {"min_count": 5, "window": 10, "tokenizer": "whitespace", "lowercase": False}
 RECORD = np.dtype([("row", "<i4"), ("column", "<i4"), ("value", "<f8")])
@@ -13,13 +13,7 @@ RECORD = np.dtype([("row", "<i4"), ("column", "<i4"), ("value", "<f8")])
 
 def run(bench: Bench) -> None:
     text = bench.text()
-    vocabulary, cells = bench.scratch / "vocab.txt", bench.scratch / "cooccurrence.bin"
-    words = [bench.stanford("vocab_count"), "-min-count", SETTINGS["min_count"], "-verbose", 0]
-    pairs = [bench.stanford("cooccur"), "-vocab-file", vocabulary, "-window-size", SETTINGS["window"]]
-    stanford = [
-        run_program(words, bench.scratch, text, vocabulary),
-        run_program([*pairs, "-verbose", 0], bench.scratch, text, cells),
-    ]
+    stanford = count_with_stanford(bench, text)
     seconds, peak = sum(step.seconds for step in stanford), max(step.peak_bytes for step in stanford)
 
     ours = count_in_process(bench, text, SETTINGS)
@@ -28,6 +22,7 @@ def run(bench: Bench) -> None:
     report("the same, with Python's start and exit", ours.process_seconds, "Stanford", seconds)
 
     counts = ae.count_cooccurrences(text, **SETTINGS, threads=bench.threads)
+    vocabulary, cells = bench.scratch / "vocab.txt", bench.scratch / "cooccurrence.bin"
     error = largest_error(counts, vocabulary.read_bytes(), np.fromfile(cells, RECORD))
     print(
         f"{len(counts.vocabulary):,} words and {counts.nnz:,} cells, as Stanford's; error {error:.1e} at most"
