@@ -8,6 +8,7 @@
 pub mod baskets;
 mod contexts;
 mod fill;
+mod pages;
 mod positions;
 mod sum;
 mod sums;
