@@ -10,6 +10,7 @@ import textwrap
 import unicodedata
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import alphaembed as ae
@@ -208,21 +209,23 @@ def test_names_of_files_are_not_documents(write, tmp_path, monkeypatch):
 def test_an_iterable_can_mix_every_kind(write):
     def corpus():
         reused = ["As", "is"]
-        yield "one\ntwo"
+        yield from ["one\ntwo", "É"]
         yield reused
-        reused[:] = ["two", 2]
-        yield reused
+        reused[:] = ["two", 2, "", "a b"]
+        yield from [reused, (-(2**63), 2**64 - 1), np.array([253, 255]), iter(["É", "é"])]
         yield write("one two\nthree four")
         yield "Four one"
 
-    expected = [["one", "two"], ["As", "is"], ["two", 2], ["one", "two"], ["three", "four"], ["four", "one"]]
-    assert_counts(counted(corpus()), expected, min_count=1)
+    expected = [["one", "two"], ["é"], ["As", "is"], ["two", 2, "a b"], [-(2**63), 2**64 - 1], [253, 255]]
+    expected += [["É", "é"], ["one", "two"], ["three", "four"], ["four", "one"]]
+    # The first few documents take another way than the rest.
+    assert_counts(counted(entry for _ in range(4) for entry in corpus()), expected * 4, min_count=1)
 
 
 @pytest.mark.parametrize("error", [ValueError("mine"), TypeError("mine"), UnicodeError("mine")])
 def test_an_iterables_exception_passes_unchanged(error):
     def failing(item):
-        yield item
+        yield from [item] * 40
         raise error
 
     for corpus in (failing("a b"), failing(["a"]), [failing("a")]):
@@ -235,8 +238,9 @@ def test_an_iterables_exception_passes_unchanged(error):
     "wrong", [None, float("nan"), b"bytes", {"a": 1}, ["a", 1.5], [["a"]], [2**64], "\ud800"]
 )
 def test_a_wrong_document_is_named(wrong):
-    with pytest.raises(ValueError, match="document 1"):
-        counted(["a b", wrong])
+    for before in (["a b"], ["a b"] * 40, [["a", "b"]] * 40):
+        with pytest.raises(ValueError, match=f"document {len(before)}"):
+            counted([*before, wrong])
 
 
 def test_read_documents(write):

@@ -7,6 +7,7 @@ import json
 from collections import defaultdict
 from datetime import timedelta
 from itertools import pairwise
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import alphaembed as ae
+from alphaembed.counting.records import csv_texts, json_texts
+from alphaembed.counting.tables import Lines
 
 TEXTS = ['"Tea", she said', "two\nlines; a\ttab", "", 'café | 5" nail']
 BASKETS = [["Green Tea", "milk, whole", "bread"], ["bread"], ["milk, whole", "Green Tea"]]
@@ -82,6 +85,37 @@ def test_a_column_of_text(write):
     assert list(ae.read_documents(write("a.csv", f"id,text\n1,{'a' * 200_000}"))) == ["a" * 200_000]
 
 
+@given(
+    st.lists(st.tuples(*[st.text('a é,;\t"\n\\', max_size=6)] * 2), min_size=1, max_size=8),
+    st.sampled_from(",;"),
+    st.integers(1, 3),
+)
+def test_records_are_what_python_wrote_wherever_the_runs_are_cut(rows, separator, threads):
+    def texts(read, content):
+        parts = [line.encode() for line in content.splitlines(keepends=True)]
+        with patch("alphaembed.counting.tables._SAMPLE_LINES", 1):
+            return b"".join(read(Lines(parts, "a", 0, threads), "text")).split(b"\xff")[:-1]
+
+    rows = [(f"x{first}", f"y{text}") for first, text in rows]
+    expected = [text.encode() for _, text in rows]
+    assert texts(csv_texts, as_csv([("id", "text"), *rows], delimiter=separator)) == expected
+    assert texts(json_texts, "\n".join(json.dumps({"id": a, "text": b}) for a, b in rows)) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "head", "row", "wrong"),
+    [
+        ("a.csv", "id,text\n", '1,"a\nb"\n', "1,a,b"),
+        ("a.csv", "id,text\n", '1,"a\nb"\n', '1,"a\n' + "b\n" * 9000),
+        ("a.jsonl", "\n", '{"text": "a", "n": 1}\n{"text": "b", "n": NaN}\n', "{"),
+    ],
+    ids=["cells", "quote", "json"],
+)
+def test_a_fault_far_down_has_its_line(write, name, head, row, wrong):
+    with pytest.raises(ValueError, match="line 20002:"):
+        ae.count_cooccurrences(write(name, head + row * 10_000 + wrong), memory="1MB", threads=3)
+
+
 def test_a_row_of_data_never_passes_for_the_header(write):
     assert list(ae.read_documents(write("a.csv", "kind,text\nnote,a\nreview,message"))) == ["a", "message"]
     for title in ("Tea, 2024\n\n", "# Tea, 2024\n", "Text\n", "Text,\n,\n"):
@@ -126,6 +160,10 @@ def test_quotation_marks_between_tabs_can_be_text(write):
         ("a", "u,i\n1,2", {"group": "u", "item": "i", "gap": 5}, "gap needs time"),
         ("a", "u,i\n1,2\n,3", {"group": "u", "item": "i"}, "line 3: 'u' is empty"),
         ("a", "u,i\n1,9.78E+12", {"group": "u", "item": "i"}, "a spreadsheet has rounded"),
+        ("a", "u,stars,i,at\n1,5,7,9\n1,8,9", {"group": "u", "item": "i"}, "line 3: this row has 3 cells"),
+        ("a", "u,stars,i,at,\n1,5,7,9,\n1,8,9,", {"group": "u", "item": "i"}, "line 3: this row has 3"),
+        ("a.csv", "id,text,by\n1,a,\nb,ann", {}, "line 3: this row has 2 cells"),
+        ("a", "user,item,at\n1,2,2024-01-01\n1,2,2024-02-30", COLUMNS, "line 3: .*'2024-02-30'"),
         ("a", "user,item,at\n", COLUMNS, "no events"),
         ("a", "user,item,at\n1,2,01/02/2024", COLUMNS, "line 2: .*'01/02/2024'.*year first"),
         ("a", "user,item,at\n1,2,5\n1,2,9.65E+08", COLUMNS, "line 3: .*rounded"),
@@ -150,6 +188,38 @@ def test_basket_files(write):
         assert_same(ae.count_cooccurrences(write("a", content), format="baskets", min_count=1), expected)
     ordered = ae.count_cooccurrences(write("a", as_csv(BASKETS)), format="sequences", min_count=1)
     assert_same(ordered, ae.count_cooccurrences(BASKETS, min_count=1))
+
+
+@pytest.mark.parametrize(
+    ("title", "baskets"),
+    [
+        ("Orders, March 2024\n\n", BASKETS),
+        ("Orders,,\nof March,,\n,,\n", BASKETS),
+        ("Orders\n", [[1, 2], [3]]),
+        ("first,second,third\n", BASKETS * 20),
+        ("Orders\nitem,item,item\n", BASKETS * 20),
+    ],
+)
+def test_a_title_above_baskets_is_skipped(write, title, baskets):
+    files = [write(name, title + as_csv(baskets)) for name in "ab"]
+    with pytest.warns(UserWarning, match="looks like a title"):
+        counts = ae.count_cooccurrences(files, format="baskets", min_count=1)
+    assert_same(counts, ae.count_cooccurrences(baskets * 2, window=None, min_count=1))
+
+
+@pytest.mark.parametrize(
+    "baskets",
+    [
+        [["a", "b"], *BASKETS],
+        [["a", "bread"], [], *BASKETS * 20],
+        [["a", "b"], *BASKETS * 5000, ["a", "c"]],
+        [["a", "b"], *BASKETS * 20, ["c", "d"]],
+        [["a", "b"], [], ["c", "d"], [], ["e", "c"]],
+    ],
+)
+def test_a_first_basket_is_no_title(write, baskets):
+    counts = ae.count_cooccurrences(write("a", as_csv(baskets)), format="baskets", min_count=1)
+    assert_same(counts, ae.count_cooccurrences(baskets, window=None, min_count=1))
 
 
 @pytest.mark.parametrize(

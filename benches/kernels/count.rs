@@ -1,7 +1,7 @@
 //! Tokenising and counting, on text whose words follow Zipf's law.
 
 use alphaembed::Job;
-use alphaembed::corpus::{END, Spelling, Text, Tokenizer};
+use alphaembed::corpus::{END, Layout, Spelling, Text, Tokenizer};
 use alphaembed::count::{Context, Contexts, Output, Positions, fill};
 use alphaembed::simd::Level;
 use criterion::{Criterion, Throughput};
@@ -24,7 +24,7 @@ pub fn bench(criterion: &mut Criterion) {
         bencher.iter(|| {
             let mut tokenizer =
                 Tokenizer::new(Spelling { words: true, lowercase: true }, vec![], threads).unwrap();
-            let text = Text { bytes: text.as_bytes(), lines: true, name: "" };
+            let text = Text { bytes: text.as_bytes(), layout: Layout::Lines, name: "" };
             (tokenizer.add_texts(&[text], level, &job).unwrap(), tokenizer.take_words(&job).unwrap())
         });
     });

@@ -32,7 +32,7 @@ impl Key {
     }
 
     #[inline(always)]
-    pub fn of(spelling: &[u8]) -> Self {
+    fn of(spelling: &[u8]) -> Self {
         let (mut bytes, length) = ([0; 16], spelling.len().min(16));
         bytes[..length].copy_from_slice(&spelling[..length]);
         Self::new(bytes, length)
@@ -111,7 +111,7 @@ impl Lexicon {
         })
     }
 
-    pub fn len(&self) -> usize {
+    pub(super) fn len(&self) -> usize {
         self.counts.len()
     }
 
@@ -121,7 +121,7 @@ impl Lexicon {
 
     /// The table and the counts, for a loop that counts the short spellings that are already here.
     #[inline(always)]
-    pub fn known(&mut self) -> (Slots<'_>, &mut [u64]) {
+    pub(super) fn known(&mut self) -> (Slots<'_>, &mut [u64]) {
         (Slots { slots: &self.short, seeds: self.seeds }, &mut self.counts)
     }
 

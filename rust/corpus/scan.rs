@@ -6,11 +6,43 @@
 use fearless_simd::{Simd, dispatch, prelude::*, u8x64};
 
 use super::lexicon::{Key, Lexicon};
-use super::{END, END_BYTE, MAX_TOKEN_BYTES, Spelling, Text};
+use super::{CELL_BYTE, END, END_BYTE, GIVEN_BYTE, MAX_TOKEN_BYTES, Spelling};
 use crate::simd::Level;
 use crate::{Error, Result};
 
 const PAGE: usize = 1024;
+
+/// Bytes that end between two tokens. [`END_BYTE`] ends a document.
+#[derive(Clone, Copy)]
+pub struct Text<'a> {
+    pub bytes: &'a [u8],
+    pub layout: Layout,
+    /// Where it is from, for errors.
+    pub name: &'a str,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Layout {
+    /// UTF-8.
+    Prose,
+    /// UTF-8, in which a line feed ends a document too.
+    Lines,
+    /// Tokens, each with [`CELL_BYTE`] after it.
+    Cells,
+}
+
+impl Text<'_> {
+    /// Where the run that goes on at `from` ends.
+    #[inline(always)]
+    pub(super) fn end_of_run(self, from: usize, spelling: Spelling) -> usize {
+        let rest = self.bytes.get(from..).unwrap_or_default();
+        let length = match self.layout {
+            Layout::Cells => memchr::memchr2(CELL_BYTE, END_BYTE, rest),
+            _ => rest.iter().position(|&byte| spelling.separates(byte)),
+        };
+        length.map_or(self.bytes.len(), |length| from + length)
+    }
+}
 
 /// Where a run starts or a document ends.
 #[derive(Clone, Copy, Default)]
@@ -75,18 +107,20 @@ fn classify<S: Simd>(simd: S, text: Text<'_>, spelling: Spelling, base: usize) -
     let bytes = if let Some(bytes) = rest.get(..64) {
         u8x64::from_slice(simd, bytes)
     } else {
-        let mut padded = [b' '; 64];
+        let mut padded = [if text.layout == Layout::Cells { CELL_BYTE } else { b' ' }; 64];
         padded[..rest.len()].copy_from_slice(rest);
         u8x64::from_slice(simd, &padded)
     };
     let (marked, line_ends) = (bytes.simd_eq(END_BYTE).to_bitmask(), bytes.simd_eq(b'\n').to_bitmask());
-    let runs = if spelling.words {
+    let runs = if text.layout == Layout::Cells {
+        !bytes.simd_eq(CELL_BYTE).to_bitmask()
+    } else if spelling.words {
         let letters = ((bytes | 0x20) - b'a').simd_lt(26);
         (letters | (bytes - b'0').simd_lt(10) | bytes.simd_eq(b'_') | bytes.simd_ge(0x80)).to_bitmask()
     } else {
         !((bytes.simd_eq(b' ') | bytes.simd_eq(b'\t')).to_bitmask() | line_ends)
     };
-    (runs & !marked, if text.lines { marked | line_ends } else { marked })
+    (runs & !marked, if text.layout == Layout::Lines { marked | line_ends } else { marked })
 }
 
 /// Counts runs for as long as each is a short spelling that the lexicon has, and says how many were.
@@ -109,23 +143,23 @@ fn add_any(
     lexicon: &mut Lexicon,
     numbers: &mut Vec<u32>,
 ) -> Result<()> {
-    let rest = &text.bytes[at..];
-    let run = &rest[..rest.iter().position(|&byte| spelling.separates(byte)).unwrap_or(rest.len())];
+    let run = &text.bytes[at..text.end_of_run(at, spelling)];
     if run.is_empty() {
         numbers.push(END);
         return Ok(());
     }
     let mut add = |token: &[u8]| {
-        check_length(token, text.name)?;
+        check_length(token.strip_prefix(&[GIVEN_BYTE]).unwrap_or(token), text.name)?;
         numbers.push(lexicon.add(token)?);
         Ok(())
     };
-    if !spelling.words || run.is_ascii() {
+    if text.layout == Layout::Cells || !spelling.words || run.is_ascii() {
         return add(run);
     }
     Spelling::split(&String::from_utf8_lossy(run)).try_for_each(|token| add(token.as_bytes()))
 }
 
+#[inline]
 pub fn check_length(token: &[u8], place: &str) -> Result<()> {
     if token.len() <= MAX_TOKEN_BYTES {
         return Ok(());

@@ -5,10 +5,10 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use hashbrown::HashSet;
 use rayon::prelude::*;
 
-use super::lexicon::{Key, Lexicon};
-use super::scan::{check_length, scan};
-use super::words::{self, Entry, Shards};
-use super::{END, Spelling};
+use super::lexicon::Lexicon;
+use super::scan::{Text, scan};
+use super::words::{Entry, Shards};
+use super::{END, GIVEN_BYTE, Spelling};
 use crate::simd::Level;
 use crate::{Job, Result};
 
@@ -17,17 +17,8 @@ const SPAN_BYTES: usize = 1 << 16;
 /// With more, one batch of text could take the ids past 32 bits.
 const MAX_LANES: usize = 64;
 
-/// UTF-8 that ends between two tokens. [`super::END_BYTE`] ends a document, and with `lines` a line feed does.
-#[derive(Clone, Copy)]
-pub struct Text<'a> {
-    pub bytes: &'a [u8],
-    pub lines: bool,
-    /// Where it is from, for errors.
-    pub name: &'a str,
-}
-
-/// Each thread has a lexicon of its own, a *lane*, so none waits for another. The last lane is for documents
-/// that come in tokens. The id of a lane's spelling is `number * lanes + lane`.
+/// Each thread has a lexicon of its own, a *lane*, so none waits for another. The id of a lane's spelling
+/// is `number * lanes + lane`.
 ///
 /// Spellings are kept as the text has them, and each is folded once, in [`Tokenizer::take_words`].
 pub struct Tokenizer {
@@ -42,7 +33,7 @@ impl Tokenizer {
         let texts = stop_words.iter().filter_map(|word| str::from_utf8(word).ok());
         Ok(Self {
             spelling,
-            lanes: (0..=threads.clamp(1, MAX_LANES)).map(|_| Lexicon::new()).collect::<Result<_>>()?,
+            lanes: (0..threads.clamp(1, MAX_LANES)).map(|_| Lexicon::new()).collect::<Result<_>>()?,
             folded_stop_words: texts.map(|word| spelling.fold(word).as_bytes().to_vec()).collect(),
             stop_words: stop_words.into_iter().collect(),
         })
@@ -66,34 +57,10 @@ impl Tokenizer {
                 parts.push((index, ids));
             }
         };
-        let parts: Vec<_> =
-            self.lanes[..lanes - 1].par_iter_mut().enumerate().map(work).collect::<Result<_>>()?;
+        let parts: Vec<_> = self.lanes.par_iter_mut().enumerate().map(work).collect::<Result<_>>()?;
         let mut parts: Vec<_> = parts.into_iter().flatten().collect();
         parts.sort_unstable_by_key(|part| part.0);
         Ok(parts.into_iter().map(|part| part.1).collect())
-    }
-
-    /// The id of a token that is neither split nor folded, and is not empty.
-    pub fn add_token(&mut self, token: &[u8]) -> Result<u32> {
-        check_length(token, "a document")?;
-        let last = self.lanes.len() - 1;
-        Ok(self.lanes[last].add(token)? * (last as u32 + 1) + last as u32)
-    }
-
-    /// Appends the ids of tokens that are integers.
-    pub fn add_integers(&mut self, integers: &[i64], ids: &mut Vec<u32>) -> Result<()> {
-        let last = self.lanes.len() - 1;
-        for integers in integers.chunks(64) {
-            let words = integers.iter().filter_map(|&integer| words::from_integer(integer.into()));
-            let slots = self.lanes[last].known().0;
-            for word in words.clone() {
-                slots.prefetch(Key::of(&word));
-            }
-            for word in words {
-                ids.push(self.add_token(&word)?);
-            }
-        }
-        Ok(())
     }
 
     /// Every id so far is below this.
@@ -112,11 +79,10 @@ impl Tokenizer {
             let mut shards = Shards::default();
             for (number, (token, count)) in std::mem::replace(lexicon, Lexicon::new()?).iter().enumerate() {
                 job.check()?;
-                let folded =
-                    str::from_utf8(token).ok().filter(|_| lane + 1 < lanes).map(|t| self.spelling.fold(t));
+                let folded = str::from_utf8(token).map(|token| self.spelling.fold(token));
                 let (word, stop_words) = match &folded {
-                    Some(folded) => (folded.as_bytes(), &self.folded_stop_words),
-                    None => (token, &self.stop_words),
+                    Ok(folded) => (folded.as_bytes(), &self.folded_stop_words),
+                    Err(_) => (token.strip_prefix(&[GIVEN_BYTE]).unwrap_or(token), &self.stop_words),
                 };
                 if !word.is_empty() && !stop_words.contains(word) {
                     shards.push(Entry { word, id: (number * lanes + lane) as u32, count });
@@ -128,10 +94,9 @@ impl Tokenizer {
     }
 }
 
-fn spans(text: Text<'_>, spelling: Spelling) -> impl Iterator<Item = Text<'_>> {
-    let mut rest = text.bytes;
+fn spans(mut rest: Text<'_>, spelling: Spelling) -> impl Iterator<Item = Text<'_>> {
     std::iter::from_fn(move || {
-        let end = (SPAN_BYTES..rest.len()).find(|&at| spelling.separates(rest[at])).unwrap_or(rest.len());
-        rest.split_off(..end).filter(|bytes| !bytes.is_empty()).map(|bytes| Text { bytes, ..text })
+        let end = rest.end_of_run(SPAN_BYTES, spelling);
+        rest.bytes.split_off(..end).filter(|bytes| !bytes.is_empty()).map(|bytes| Text { bytes, ..rest })
     })
 }

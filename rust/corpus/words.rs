@@ -6,7 +6,7 @@
 pub const SHARDS: usize = 1024;
 /// The first byte of a word that is an integer. UTF-8 never holds it.
 const INTEGER: u8 = 0xFE;
-const INTEGER_BIAS: i128 = 1 << 71;
+const INTEGER_BIAS: i128 = 1 << 69;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Entry<'a> {
@@ -59,16 +59,14 @@ impl<'a> WordList<'a> {
     }
 }
 
-/// The word that stands for an integer, if it has at most 64 bits. Such words sort as their integers do.
-pub fn from_integer(value: i128) -> Option<[u8; 10]> {
-    (i128::from(i64::MIN)..=i128::from(u64::MAX)).contains(&value).then(|| {
-        let mut word = [INTEGER; 10];
-        word[1..].copy_from_slice(&(value + INTEGER_BIAS).to_be_bytes()[7..]);
-        word
-    })
+/// The word that stands for an integer of at most 64 bits. Such words sort as their integers do. Their digits
+/// have 7 bits, so none is a byte that ends a cell.
+pub fn from_integer(value: i128) -> [u8; 11] {
+    let biased = value + INTEGER_BIAS;
+    std::array::from_fn(|at| if at == 0 { INTEGER } else { (biased >> (7 * (10 - at))) as u8 & 0x7F })
 }
 
 pub fn to_integer(word: &[u8]) -> Option<i128> {
     let digits = word.strip_prefix(&[INTEGER])?;
-    Some(digits.iter().fold(0, |value, &digit| value << 8 | i128::from(digit)) - INTEGER_BIAS)
+    Some(digits.iter().fold(0, |value, &digit| value << 7 | i128::from(digit)) - INTEGER_BIAS)
 }

@@ -1,7 +1,6 @@
 """Counting on a cluster: shares of the corpus → their sums → ranges of rows of X."""
 
 from collections import deque
-from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
@@ -55,11 +54,8 @@ def read_shares(corpus: Corpus, settings: CountSettings, plan: Plan, workers: Wo
         return [[piece_of_ids(part, settings, plan, store)] for part in split_ids(corpus, workers.slots)]
     source = Source.of(corpus)
     if source.files is None or source.total_bytes is None:
-        with (
-            plan.run.bar("reading", None, "B") as advance,
-            closing(source.read(settings, plan.block_bytes, advance, plan.run.threads)) as items,
-        ):
-            parts = split_stream(inspected(items, settings), workers.slots)
+        with source.counted(settings, plan) as blocks:
+            parts = split_stream(blocks, workers.slots)
             return [list(tokenize(part, settings, plan, store)) for part in parts]
 
     files = [file.absolute() for file in source.files if file is not None]

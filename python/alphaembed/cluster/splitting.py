@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby, islice, pairwise
-from operator import length_hint
 from pathlib import Path
 from typing import BinaryIO, cast
 
@@ -16,7 +15,6 @@ from .. import _core
 from ..counting.blocks import Block, file_blocks
 from ..counting.id_corpus import IdCorpus
 from ..counting.settings import CountSettings
-from ..counting.sources import Tokens
 
 _STREAM_BYTES = 1 << 24
 _SEARCH_BYTES = 1 << 20
@@ -102,7 +100,7 @@ def _is_plain(path: Path, head: bytes, settings: CountSettings) -> bool:
         and b"\r" not in head.partition(b"\n")[0][:-1]
         and _core.count.Decompressor.open(head, lambda _: b"", str(path)) is None
         # Dumps, records and tables have no blocks of lines.
-        and all(block.lines for block in islice(file_blocks(path, by_line, 1 << 16, None), 1))
+        and all(block.layout == "lines" for block in islice(file_blocks(path, by_line, 1 << 16, None), 1))
     )
 
 
@@ -113,17 +111,17 @@ def split_ids(corpus: IdCorpus, count: int) -> Iterator[IdCorpus]:
         yield IdCorpus(corpus.ids[offsets[0] : offsets[-1]], offsets - offsets[0], corpus.names)
 
 
-def split_stream(items: Iterable[Block | Tokens], count: int) -> Iterator[Iterator[Block | Tokens]]:
+def split_stream(blocks: Iterable[Block], count: int) -> Iterator[Iterator[Block]]:
     """Its length is unknown, so the shares grow: each has a `count`-th of what came before it."""
     share = done = 0
     end = _STREAM_BYTES
 
-    def share_of(item: Block | Tokens) -> int:
+    def share_of(block: Block) -> int:
         nonlocal share, done, end
         own = share
-        done += len(item.text) if isinstance(item, Block) else 6 * length_hint(item.tokens, 100)
-        if done >= end and (isinstance(item, Tokens) or item.closed):
+        done += len(block.text)
+        if done >= end and block.closed:
             share, end = share + 1, done + max(_STREAM_BYTES, done // count)
         return own
 
-    return (part for _, part in groupby(items, share_of))
+    return (part for _, part in groupby(blocks, share_of))

@@ -4,32 +4,48 @@ Every kind of file ends here: `file_blocks` is the one place that knows what a d
 """
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import chain
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from .. import _core
-from .files import END, Advance, File, lines_of, name_of, read_utf8
+from .files import END, Advance, File, name_of, read_utf8
 from .formats import HEAD_BYTES, format_of
-from .records import csv_texts, joined, json_texts
+from .records import csv_texts, json_texts
 from .settings import CountSettings
+from .tables import Lines
 from .wikipedia import articles
 
 
 class Block(NamedTuple):
-    """UTF-8 that ends between two tokens. `END` ends a document, and with `lines` a line feed does."""
+    """Bytes that end between two tokens. `END` ends a document."""
 
     text: bytes
-    lines: bool
+    layout: Literal["prose", "lines", "tokens"]
+    """UTF-8; UTF-8 in which a line feed ends a document too; or what the core makes of lists of tokens."""
     name: str
 
     @property
     def ending(self) -> bytes:
-        return b"\n" if self.lines else END
+        return b"\n" if self.layout == "lines" else END
 
     @property
     def closed(self) -> bool:
         """If not, its last document goes on in the next block."""
         return self.text.endswith(self.ending)
+
+
+def batches(blocks: Iterable[Block], size: int) -> Iterator[list[Block]]:
+    """Runs of blocks, each of at least `size` bytes but for the last."""
+    batch, length = [], 0
+    for block in blocks:
+        batch.append(block)
+        length += len(block.text) + 256
+        if length >= size:
+            yield batch
+            batch, length = [], 0
+    if batch:
+        yield batch
 
 
 def file_blocks(
@@ -44,14 +60,12 @@ def file_blocks(
     head, parts = b"".join(first), chain(iter(first), parts)
     format = format_of(file, head, settings) if head and not head.isspace() else "text"
     if format == "text":
-        parts = {"line": _end_lines, "paragraph": _end_paragraphs, "file": _end_file}[settings.documents](
-            parts
-        )
+        parts = _ENDINGS[settings.documents](parts)
     elif format == "wikipedia":
         parts = articles(head, parts, name, size, threads)
     elif format in ("jsonl", "csv"):
         texts = json_texts if format == "jsonl" else csv_texts
-        parts = joined(texts(lines_of(parts, name), settings.field, name), size)
+        parts = texts(Lines(parts, name, size, threads), settings.field)
     else:
         raise ValueError(f"with format={format!r}, {name} holds items rather than text")
     del head, first
@@ -63,9 +77,10 @@ def cut_blocks(
 ) -> Iterator[Block]:
     """Cuts text anew: after a document where it can, else after a token. The text must end a document."""
     rest = b""
+    block = partial(Block, layout="lines" if lines else "prose", name=name)
     for part in parts:
         if cut := part.rfind(b"\n" if lines else END) + 1:
-            yield Block(part if cut == len(part) and not rest else rest + memoryview(part)[:cut], lines, name)
+            yield block(part if cut == len(part) and not rest else rest + memoryview(part)[:cut])
             rest = part[cut:]
         else:
             part = rest + part
@@ -73,7 +88,7 @@ def cut_blocks(
             if len(part) - cut > _core.count.MAX_TOKEN_BYTES:
                 cut = len(part)  # for the tokenizer to refuse
             if cut:
-                yield Block(part[:cut], lines, name)
+                yield block(part[:cut])
             rest = part[cut:]
 
 
@@ -96,3 +111,6 @@ def _end_paragraphs(parts: Iterable[bytes]) -> Iterator[bytes]:
 def _end_file(parts: Iterable[bytes]) -> Iterator[bytes]:
     yield from parts
     yield END
+
+
+_ENDINGS = {"line": _end_lines, "paragraph": _end_paragraphs, "file": _end_file}

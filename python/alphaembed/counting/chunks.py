@@ -37,10 +37,8 @@ def chunks_of(runs: Iterable[Ids], length: int, settings: CountSettings, plan: P
     """Cuts at most `length` ids into chunks. Each takes the place in memory of the one before."""
     reach = settings.window or _core.count.MAX_EXACT_BASKET
     if settings.window is None:
-        runs, length = (
-            _baskets(runs, settings.weighting == "size", plan),
-            2 * length,
-        )  # each group has an ending
+        runs = _baskets(runs, settings.weighting == "size", plan)
+        length *= 2  # each group has an ending
     tokens = np.empty(min(length, max(plan.chunk_tokens, 4 * reach)), np.uint32)
     start = filled = 0
     for run in runs:
@@ -50,7 +48,7 @@ def chunks_of(runs: Iterable[Ids], length: int, settings: CountSettings, plan: P
                 tokens[: 2 * reach] = tokens[-2 * reach :]
                 start, filled = reach, 2 * reach
             taken = min(len(run), len(tokens) - filled)
-            tokens[filled : filled + taken] = run[:taken]
+            plan.copy(run[:taken], tokens[filled:])
             run, filled = run[taken:], filled + taken
     yield Chunk(tokens[:filled], start, filled, is_last=True)
 

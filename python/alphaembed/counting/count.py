@@ -1,7 +1,6 @@
 """The whole step, from a corpus to `Cooccurrences`."""
 
 from collections.abc import Collection, Iterable, Sequence
-from contextlib import closing
 
 from .._files import PathLike
 from .._running import Client, Run
@@ -10,7 +9,7 @@ from ..vocabulary import Vocabulary, Word
 from .cells import count_cells
 from .chunks import chunks_of_pieces
 from .id_corpus import IdCorpus
-from .inspection import inspected, warn
+from .inspection import warn
 from .plan import Plan, Store
 from .resolving import resolve
 from .settings import CountSettings
@@ -135,9 +134,5 @@ def _read(corpus: Corpus, settings: CountSettings, plan: Plan) -> list[Piece]:
     store = Store(plan)
     if isinstance(corpus, IdCorpus):
         return [piece_of_ids(corpus, settings, plan, store)]
-    source = Source.of(corpus)
-    with (
-        plan.run.bar("reading", source.total_bytes, "B") as advance,
-        closing(source.read(settings, plan.block_bytes, advance, plan.run.threads)) as items,
-    ):
-        return list(tokenize(inspected(items, settings), settings, plan, store))
+    with Source.of(corpus).counted(settings, plan) as blocks:
+        return list(tokenize(blocks, settings, plan, store))

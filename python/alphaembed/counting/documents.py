@@ -47,10 +47,9 @@ def _pieces(corpus: Corpus, settings: CountSettings, plan: Plan) -> Iterator[Pie
     if isinstance(corpus, IdCorpus):
         yield piece_of_ids(corpus, settings, plan, Store(plan))
         return
-    with closing(Source.of(corpus).read(settings, plan.block_bytes, readers=1)) as items:
+    with closing(Source.of(corpus).read(settings, plan.block_bytes, threads=plan.run.threads)) as blocks:
         # A piece is used up before the next is made, so they need never go to disk.
-        checked = inspected(items, settings, counting=False)
-        yield from tokenize(checked, settings, plan, Store(plan, np.inf), _PIECE_IDS)
+        yield from tokenize(inspected(blocks, settings), settings, plan, Store(plan, np.inf), _PIECE_IDS)
 
 
 def _batches(runs: Iterable[Ids]) -> Iterator[Documents]:

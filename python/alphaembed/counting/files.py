@@ -3,12 +3,10 @@
 import codecs
 import errno
 import glob
-import io
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
-from itertools import chain
 from pathlib import Path
 
 from .. import _core
@@ -20,8 +18,9 @@ File = Path | None
 
 END = b"\xff"
 """Ends a document. UTF-8 never holds it."""
+CELL = b"\xfd"
+"""Ends a cell of a table. UTF-8 never holds it either."""
 PACKED = (".gz", ".bz2", ".xz", ".zst")
-MAX_RECORD_BYTES = 1 << 28
 _UNPACKED_BYTES = 1 << 21
 """The most to decompress at a time, so that Ctrl-C is heard soon."""
 _MARKS = {  # UTF-32's starts as UTF-16's does
@@ -43,20 +42,22 @@ def find_files(name: PathLike) -> list[File]:
     if not matches or name == "":
         hint = "; pass text itself as a list of documents" if " " in str(name) else ""
         raise FileNotFoundError(errno.ENOENT, f"no such file or folder{hint}", str(name)[:200])
-    files: list[File] = list(dict.fromkeys(file for match in matches for file in _walk(match, set())))
+    files: list[File] = [
+        file for match in matches for file in (_walk(match, set()) if match.is_dir() else [match])
+    ]
+    if len(matches) > 1:  # a glob can match a folder and what is in it
+        files = list(dict.fromkeys(files))
     if not files:
         raise ValueError(f"the corpus is empty: {name} holds no files, apart from hidden ones")
     return files
 
 
-def _walk(path: Path, seen: set[Path]) -> Iterator[Path]:
-    if not path.is_dir():
-        yield path
-    elif path.resolve() not in seen:  # links can lead back
-        seen.add(path.resolve())
-        for entry in sorted(path.iterdir()):
+def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
+    if (real := folder.resolve()) not in seen:  # links can lead back
+        seen.add(real)
+        for entry in sorted(os.scandir(folder), key=lambda entry: os.path.normcase(entry.name)):
             if not entry.name.startswith(".") and entry.name not in ("Thumbs.db", "desktop.ini"):
-                yield from _walk(entry, seen)
+                yield from _walk(folder / entry.name, seen) if entry.is_dir() else [folder / entry.name]
 
 
 def name_of(file: File) -> str:
@@ -86,12 +87,12 @@ def read_text(file: File, encoding: str | None = None) -> str:
     return b"".join(read_utf8(file, encoding)).decode()
 
 
-def cut_after(mark: bytes, parts: Iterable[bytes], limit: int, too_long: str) -> Iterator[bytes]:
-    """The same bytes in runs that end with `mark`, and then the rest, even if that is empty."""
+def cut_after(mark: bytes, parts: Iterable[bytes], step: int, limit: int, too_long: str) -> Iterator[bytes]:
+    """The same bytes in runs of about `step` that end with `mark`, and then the rest, even if empty."""
     rest = bytearray()
-    for part in parts:
+    for piece in (memoryview(part)[at : at + step] for part in parts for at in range(0, len(part), step)):
         start = max(0, len(rest) - len(mark))
-        rest += part
+        rest += piece
         if (found := rest.rfind(mark, start)) >= 0:
             yield bytes(memoryview(rest)[: found + len(mark)])
             del rest[: found + len(mark)]
@@ -100,11 +101,9 @@ def cut_after(mark: bytes, parts: Iterable[bytes], limit: int, too_long: str) ->
     yield bytes(rest)
 
 
-def lines_of(parts: Iterable[bytes], name: str) -> Iterator[str]:
-    """The lines of UTF-8, with their ends."""
-    too_long = f"{name} has a line of over {MAX_RECORD_BYTES >> 20} MB, which is the limit for a record"
-    runs = cut_after(b"\n", parts, MAX_RECORD_BYTES, too_long)
-    return chain.from_iterable(io.TextIOWrapper(io.BytesIO(run), "utf-8", newline="") for run in runs)
+def task_bytes(size: int, threads: int) -> int:
+    """What a thread takes at a time, so that all have about `size` bytes in hand."""
+    return min(1 << 20, size // (2 * threads) + 4096)
 
 
 def read_bytes(file: File, size: int, advance: Advance | None, threads: int = 1) -> Iterator[bytes]:

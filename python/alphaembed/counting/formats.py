@@ -2,7 +2,6 @@
 
 import json
 import re
-from pathlib import PurePath
 
 from .files import PACKED, File, name_of
 from .settings import CountSettings
@@ -18,11 +17,11 @@ def format_of(file: File, head: bytes, settings: CountSettings) -> str:
         return settings.format
     if DUMP.match(head) or EXTRACTED.match(head):
         return "wikipedia"
-    name = PurePath(name_of(file).lower())
-    suffix = (name.with_suffix("") if name.suffix in PACKED else name).suffix
-    if suffix in (".jsonl", ".ndjson", ".json") or _starts_with_record(head):
+    name = name_of(file).lower()
+    name = name.rpartition(".")[0] if name.endswith(PACKED) else name
+    if name.endswith((".jsonl", ".ndjson", ".json")) or _starts_with_record(head):
         return "jsonl"
-    return "csv" if suffix in (".csv", ".tsv", ".tab") or settings.field is not None else "text"
+    return "csv" if name.endswith((".csv", ".tsv", ".tab")) or settings.field is not None else "text"
 
 
 def _starts_with_record(head: bytes) -> bool:

@@ -9,7 +9,6 @@ from itertools import pairwise
 from .blocks import Block
 from .files import END
 from .settings import CountSettings
-from .sources import Tokens
 
 _SAMPLE_BYTES = 1 << 14
 _FILES_SAMPLED = 16
@@ -17,32 +16,24 @@ _UNSEGMENTED = "[\u3040-\u30ff\u3400-\u9fff]{5,}|[\u0e00-\u0eff\u1000-\u109f\u17
 """Runs longer than nearly any word: of Chinese or Japanese, or of Thai, Lao, Burmese or Khmer."""
 
 
-def inspected(
-    items: Iterable[Block | Tokens], settings: CountSettings, *, counting: bool = True
-) -> Iterator[Block | Tokens]:
-    """Passes the items on, and warns of each kind of trouble once."""
-    needs_order = counting and settings.window is not None
+def inspected(blocks: Iterable[Block], settings: CountSettings) -> Iterator[Block]:
+    """Passes the blocks on, and warns of each kind of trouble once."""
     names: set[str] = set()
     checks = [_wrapping, _segmenting]
-    for item in items:
-        if isinstance(item, Block) and len(names) < _FILES_SAMPLED and item.name not in names:
-            names.add(item.name)
-            sample = item.text[:_SAMPLE_BYTES].replace(END, b"\n").decode(errors="ignore")
+    for block in blocks:
+        if block.layout != "tokens" and len(names) < _FILES_SAMPLED and block.name not in names:
+            names.add(block.name)
+            sample = block.text[:_SAMPLE_BYTES].replace(END, b"\n").decode(errors="ignore")
             if settings.encoding is None and len(sample) > 20 and sample.count("\0") > 0.4 * len(sample):
                 raise ValueError(
-                    f"{item.name} is half NUL bytes, as UTF-16 is; if it is text, name its encoding, as in "
+                    f"{block.name} is half NUL bytes, as UTF-16 is; if it is text, name its encoding, as in "
                     'encoding="utf-16-le" (--encoding)'
                 )
             for check in list(checks):
-                if message := check(sample, item):
+                if message := check(sample, block):
                     checks.remove(check)
                     warn(message)
-        elif needs_order and isinstance(item, Tokens) and isinstance(item.tokens, (set, frozenset)):
-            raise ValueError(
-                f"document {item.number} is a set, which has no order for a window. Pass window=None to "
-                "count baskets, or pass lists"
-            )
-        yield item
+        yield block
 
 
 def warn(message: str) -> None:
@@ -57,7 +48,7 @@ def _wrapping(sample: str, block: Block) -> str | None:
     lines = [line.rstrip() for line in sample.split("\n")[:-1]]
     widths = sorted(len(line) for line in lines if line)
     # Rows of tokens can be as even as wrapped lines, but have neither sentences nor paragraphs.
-    if not block.lines or len(widths) < 8 or not ("" in lines or re.search(r"[.,?!] ", sample)):
+    if block.layout != "lines" or len(widths) < 8 or not ("" in lines or re.search(r"[.,?!] ", sample)):
         return None
     width = widths[len(widths) * 19 // 20]
     broken = sum(

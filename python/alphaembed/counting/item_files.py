@@ -1,25 +1,25 @@
 """Files of items → integers: rows of baskets, and tables of events."""
 
 import re
-from array import array
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, count, islice, takewhile
-from operator import itemgetter
+import sys
+from collections.abc import Iterator
+from itertools import compress, takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import _core
 from .._running import Run
-from .files import File, lines_of, name_of, read_utf8
+from .files import CELL, name_of, read_utf8
 from .id_corpus import IdCorpus
 from .sources import Source
-from .tables import SAMPLE_LINES, SEPARATORS, Row, Table, rows_of
+from .tables import SEPARATORS, Lines, Rows, Table, cells_of, cut_rows
 from .times import Times, join_times, parse_times
+from .titles import without_titles
 
-_ROWS_AT_ONCE = 512
-"""Few enough to stay in the cache, and to be freed before the garbage collector looks at them."""
+Codes = NDArray[np.uint32]
+_BYTES_IN_HAND = 1 << 23
 _NUMBERED = re.compile(r"(item|product|article|column|v)[ _.]?\d{1,9}", re.IGNORECASE)
 _INTEGER = re.compile(r"(0|-?[1-9][0-9]{0,17})(\.0)?")
 _ROUNDED = re.compile(r"\d[.,]\d+E\+\d\d")
@@ -30,76 +30,78 @@ _MISSING = ("NA", "N/A", "#N/A", "<NA>", "NULL", "null", "NaN", "nan", "None", "
 class Coded(NamedTuple):
     """A column as `names[codes]`."""
 
-    codes: NDArray[np.uint32]
+    codes: Codes
     names: Any
 
 
-class _Coder:
-    def __init__(self) -> None:
-        self.codes = array("I")
-        self._known: dict[str, int] = defaultdict(count().__next__)
+def _coded(codes: Codes, names: list[str], where: str) -> Coded:
+    """If all the names are plain integers they become `int`s, as they would in a data frame."""
+    _refuse_missing(codes, names, where)
+    if all(map(_INTEGER.fullmatch, names)):
+        numbers = [int(name.removesuffix(".0")) for name in names]
+        distinct, merged = np.unique(np.array(numbers, np.int64), return_inverse=True)
+        return Coded(merged.astype(np.uint32)[codes], distinct.tolist())
+    if rounded := next(filter(_ROUNDED.fullmatch, names), None):
+        raise ValueError(
+            f"{where} has the name {rounded!r}, a long number that a spreadsheet has rounded, so "
+            "different ones may have become the same. Save the column as text"
+        )
+    return Coded(codes, names)
 
-    def add(self, names: Iterable[str]) -> None:
-        self.codes.extend(map(self._known.__getitem__, names))
 
-    def coded(self, where: str) -> Coded:
-        """If all the names are plain integers they become `int`s, as they would in a data frame."""
-        codes = np.asarray(self.codes, np.uint32)
-        self._refuse_missing(codes, where)
-        if all(map(_INTEGER.fullmatch, self._known)):
-            numbers = np.array([int(name.removesuffix(".0")) for name in self._known], np.int64)
-            numbers, merged = np.unique(numbers, return_inverse=True)
-            return Coded(merged.astype(np.uint32)[codes], numbers.tolist())
-        if rounded := next(filter(_ROUNDED.fullmatch, self._known), None):
+def _refuse_missing(codes: Codes, names: list[str], where: str) -> None:
+    """NA can be a name too, but hardly the commonest one, or the only one among integers."""
+    if marks := [code for code, name in enumerate(names) if name in _MISSING]:
+        counts = np.bincount(codes)
+        mark = max(marks, key=counts.__getitem__)
+        others = (name for name in names if name not in _MISSING)
+        if counts[mark] == counts.max() > 1 or all(map(_INTEGER.fullmatch, others)):
             raise ValueError(
-                f"{where} has the name {rounded!r}, a long number that a spreadsheet has rounded, so "
-                "different ones may have become the same. Save the column as text"
+                f"{where} has {names[mark]!r} where a name should be, which looks like a missing value. "
+                "Remove those events, or empty those cells of baskets; if it is a name, spell it another way"
             )
-        return Coded(codes, list(self._known))
-
-    def _refuse_missing(self, codes: NDArray[np.uint32], where: str) -> None:
-        """NA can be a name too, but hardly the commonest one, or the only one among integers."""
-        if marks := [mark for mark in _MISSING if mark in self._known]:
-            counts = np.bincount(codes)
-            mark = max(marks, key=lambda mark: counts[self._known[mark]])
-            others = (name for name in self._known if name not in marks)
-            if counts[self._known[mark]] == counts.max() > 1 or all(map(_INTEGER.fullmatch, others)):
-                raise ValueError(
-                    f"{where} has {mark!r} where a name should be, which looks like a missing value. Remove "
-                    "those events, or empty those cells of baskets; if it is a name, spell it another way"
-                )
 
 
-def _each_file(source: Source, encoding: str | None, run: Run) -> Iterator[tuple[str, Iterator[str]]]:
-    files: list[File] = source.files or []
+def _each_file(source: Source, encoding: str | None, run: Run) -> Iterator[Lines]:
     with run.bar("reading", source.total_bytes, "B") as advance:
-        for file in files:
-            yield name_of(file), lines_of(read_utf8(file, encoding, advance=advance), name_of(file))
+        for file in source.files or []:
+            parts = read_utf8(file, encoding, advance=advance, threads=run.threads)
+            yield Lines(parts, name_of(file), _BYTES_IN_HAND, run.threads)
+
+
+def _joined(parts: list[Codes]) -> Codes:
+    return np.concatenate([np.empty(0, np.uint32), *parts])
 
 
 def read_baskets(source: Source, encoding: str | None, ordered: bool, run: Run) -> IdCorpus:
-    items, offsets, name = _Coder(), array("q", [0]), "the corpus"
-    for name, lines in _each_file(source, encoding, run):
-        for cells in _basket_rows(lines, name):
-            items.add(filter(None, map(str.strip, cells)))
-            offsets.append(len(items.codes))
-    codes, names = items.coded(name)
-    return IdCorpus(codes, offsets, names, ordered=ordered)
+    coder, files, name = _core.count.Coder(), [], "the corpus"
+    for lines in _each_file(source, encoding, run):
+        name = lines.name
+        files.append(
+            (name, _joined([coder.add(run.runner, rows.columns[0], name) for rows in _basket_rows(lines)]))
+        )
+    names = coder.names()
+    codes = _joined([without_titles(codes, names, name) for name, codes in files])
+    is_end = codes == _core.count.END
+    ends, codes = np.flatnonzero(is_end), codes[~is_end]
+    used = np.zeros(len(names), bool)
+    used[codes] = True
+    if not used.all():
+        codes, names = (np.cumsum(used, dtype=np.uint32) - 1)[codes], list(compress(names, used))
+    codes, items = _coded(codes, names, name)
+    return IdCorpus(codes, np.concatenate([[0], ends - np.arange(len(ends))]), items, ordered=ordered)
 
 
-def _basket_rows(lines: Iterator[str], name: str) -> Iterator[Sequence[str]]:
-    sample = list(islice(lines, SAMPLE_LINES))
-    notes = list(takewhile(re.compile(r'"?# |sep=.\s*$').match, sample))
-    body = sample[len(notes) :]
+def _basket_rows(lines: Lines) -> Iterator[Rows]:
+    notes = list(takewhile(re.compile(r'"?# |sep=.\s*$').match, lines.sample))
+    above, body = len(notes), lines.sample[len(notes) :]
     said = [note[4] for note in notes if note.startswith("sep=")]  # Excel's hint
-    separator = said[0] if said else _basket_separator(body, name)
-    numbered = rows_of(chain(["\n"] * len(notes), body, lines), separator, name)
-    rows = islice(map(itemgetter(1), numbered), len(notes), None)
-    first = list(islice(rows, SAMPLE_LINES))
+    separator = said[0] if said else _basket_separator(body, lines.name)
+    first = [cells_of(line, separator) for line in body]
 
     # pandas numbers the columns from 0, and puts each row's label before them.
     if first and len(first[0]) > 2 and first[0] == ["", *map(str, range(len(first[0]) - 1))]:
-        return (cells[1:] for cells in chain(first[1:], rows))
+        return cut_rows(lines, above, separator, first[0], range(1, sys.maxsize))
     # Under a header such as "id, Item 1, Item 2", only the numbered columns hold items.
     headers = {tuple(cells) for cells in first if any(_NUMBERED.fullmatch(cell.strip()) for cell in cells)}
     if len(headers) == 1:  # if there are more, the items themselves have such names
@@ -107,9 +109,9 @@ def _basket_rows(lines: Iterator[str], name: str) -> Iterator[Sequence[str]]:
         columns = [column for column, cell in enumerate(header) if _NUMBERED.fullmatch(cell.strip())]
         numbers = [int(re.sub(r"\D", "", header[column])) for column in columns]
         if len(columns) > 1 and numbers == list(range(1, len(columns) + 1)) and header in first[:5]:
-            items = slice(columns[0], columns[-1] + 1 if columns[-1] + 1 < len(header) else None)
-            return (cells[items] for cells in chain(first[first.index(header) :], rows) if cells != header)
-    return chain(first, rows)
+            items = range(columns[0], columns[-1] + 1 if columns[-1] + 1 < len(header) else sys.maxsize)
+            return cut_rows(lines, above + first.index(header), separator, header, items)
+    return cut_rows(lines, above, separator, [], range(sys.maxsize))
 
 
 def _basket_separator(sample: list[str], name: str) -> str:
@@ -136,25 +138,22 @@ def read_events(
     source: Source, columns: dict[str, str], encoding: str | None, run: Run
 ) -> tuple[Coded, Coded, Times | None]:
     """The columns that "group", "item" and maybe "time" name."""
-    coders, times, name = {"group": _Coder(), "item": _Coder()}, [], "the table"
-    for name, lines in _each_file(source, encoding, run):
-        table = Table(lines, name, columns.values())
-        places = {role: table.column(column, role) for role, column in columns.items()}
-        rows = table.rows(list(places.values()))
-        while batch := list(islice(rows, _ROWS_AT_ONCE)):
-            for role, place in places.items():
-                cells = _filled_column(batch, place, columns[role], name)
+    coders = {role: (_core.count.Coder(), list[Codes]()) for role in ("group", "item")}
+    times, name = [], "the table"
+    for lines in _each_file(source, encoding, run):
+        table, name = Table(lines, columns.values()), lines.name
+        for rows in table.rows([table.column(column, role) for role, column in columns.items()]):
+            for (role, column), cells in zip(columns.items(), rows.columns, strict=True):
+                ends = np.frombuffer(CELL + cells, np.uint8) == ord(CELL)
+                if (ends[1:] & ends[:-1]).any():
+                    row = cells.split(CELL).index(b"")
+                    raise ValueError(
+                        f"{rows.where(row)}: {column!r} is empty. Fill it in, or remove such rows"
+                    )
                 if role in coders:
-                    coders[role].add(cells)
+                    coder, codes = coders[role]
+                    codes.append(coder.add(run.runner, cells, name))
                 else:
-                    times.append(parse_times(cells, lambda at: f"{name}, line {batch[at][0]}"))  # noqa: B023
-    groups, items = (coder.coded(name) for coder in coders.values())
+                    times.append(parse_times(cells, rows.where))
+    groups, items = (_coded(_joined(codes), coder.names(), name) for coder, codes in coders.values())
     return groups, items, join_times(times, name) if times else None
-
-
-def _filled_column(rows: list[Row], place: int, column: str, name: str) -> list[str]:
-    cells = [cells[place].strip() for _, cells in rows]
-    if "" in cells:
-        line = rows[cells.index("")][0]
-        raise ValueError(f"{name}, line {line}: {column!r} is empty. Fill it in, or remove such rows")
-    return cells

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from .. import _memory
+from .. import _core, _memory
 from .._disk import DiskArray, scratch_folder
 from .._files import PathLike
 from .._running import Run
@@ -43,6 +43,9 @@ class Plan:
 
     def disk_array(self, dtype: DTypeLike) -> DiskArray:
         return DiskArray.scratch(dtype, self.scratch)
+
+    def copy(self, source: NDArray[Any], target: NDArray[Any]) -> None:
+        _core.count.copy(self.run.runner, source.view(np.uint8), target.view(np.uint8))
 
     def check_words(self, count: int) -> None:
         """Refuses a vocabulary of at least `count` words, if that is too many."""
@@ -121,7 +124,7 @@ class Store:
             if size > len(self._slab):
                 self._slab = np.empty(max(size, int(min(_SLAB_BYTES, self._room))), np.uint8)
             kept, self._slab = self._slab[: array.nbytes].view(array.dtype), self._slab[size:]
-            kept[:] = array
+            self._plan.copy(array, kept)
             self._room -= size
             return kept.__getitem__
         if self._file is None:

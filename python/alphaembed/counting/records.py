@@ -1,24 +1,53 @@
-"""JSON Lines and CSV → the text of one field, a document for each record."""
+"""JSON Lines and CSV → the text of one field, a document for each record, with `END` after it."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
+from .. import _core
+from .ahead import map_ahead
 from .files import END
-from .tables import NUMBERING, Table, listed, plain
+from .tables import NUMBERING, Lines, Table, listed, plain
 
 TEXT_NAMES = ("text", "content", "contents", "body", "document", "sentence", "review", "tweet", "message")
 """With no `field`, the text is in the first of these, or in the only other one that is there."""
+_decode = json.JSONDecoder(strict=False).decode
 
 
-def json_texts(lines: Iterable[str], field: str | None, name: str) -> Iterator[str]:
-    decode = json.JSONDecoder(strict=False).decode
-    for number, line in enumerate(lines, 1):
-        if line.isspace():
+def json_texts(lines: Lines, field: str | None) -> Iterator[bytes]:
+    """The core reads strict JSON. Lines that it declines are read here, to say why or to be lenient."""
+    if field is None:
+        first = None
+        with suppress(ValueError, RecursionError):
+            first = _decode(next((line for line in lines.sample if not line.isspace()), ""))
+        field = _json_field(first, lines.name) if isinstance(first, dict) else None
+
+    def strictly(run: bytes) -> tuple[bytes, int, bytes | None]:
+        return (
+            run,
+            _core.count.check_utf8(run)[1],
+            None if field is None else _core.count.json_texts(run, field),
+        )
+
+    above = 0
+    for run, count, texts in map_ahead(strictly, lines.runs(), lines.threads):
+        if texts is None:
+            # JSON can hold half of an emoji.
+            texts = b"".join(
+                text.encode(errors="replace") + END for text in _json_texts(run, above, field, lines.name)
+            )
+        above += count
+        yield texts
+
+
+def _json_texts(run: bytes, above: int, field: str | None, name: str) -> Iterator[str]:
+    for number, line in enumerate(map(bytes.decode, run.splitlines()), above + 1):
+        if not line.strip():
             continue
         try:
             # Files that were joined end to end can have a byte order mark on any line.
-            record = decode(line.removeprefix("\ufeff"))
+            record = _decode(line.removeprefix("\ufeff"))
         except (ValueError, RecursionError) as error:
             raise ValueError(
                 f"{name}, line {number}: this isn't one whole JSON value ({getattr(error, 'msg', error)}). "
@@ -56,17 +85,17 @@ def _nested(record: Any, field: str) -> Any:
     return record
 
 
-def csv_texts(lines: Iterator[str], field: str | None, name: str) -> Iterator[str]:
-    table = Table(lines, name, TEXT_NAMES if field is None else [field])
+def csv_texts(lines: Lines, field: str | None) -> Iterator[bytes]:
+    table = Table(lines, TEXT_NAMES if field is None else [field])
     column = _obvious(table.header) if field is None else table.column(field, "field")
     if column is None:
         raise ValueError(
-            f"{name} is a table that starts with {listed(table.header)}. Say what it holds: text in one "
-            'column, with field= (--field); a basket of items in each row, with format="baskets" (--format); '
-            'events, with group= and item= (--group, --item); or plain lines, with format="text". '
-            f"{NUMBERING}"
+            f"{lines.name} is a table that starts with {listed(table.header)}. Say what it holds: text in "
+            'one column, with field= (--field); a basket of items in each row, with format="baskets" '
+            "(--format); events, with group= and item= (--group, --item); or plain lines, with "
+            f'format="text". {NUMBERING}'
         )
-    return (cells[column] for _, cells in table.rows([column]))
+    return (rows.columns[0] for rows in table.rows(column))
 
 
 def _obvious(names: Sequence[str]) -> int | None:
@@ -74,15 +103,3 @@ def _obvious(names: Sequence[str]) -> int | None:
         if len(places := [at for at, name in enumerate(names) if plain(name) in likely]) == 1:
             return places[0]
     return None
-
-
-def joined(texts: Iterable[str], size: int) -> Iterator[bytes]:
-    """The documents as UTF-8, each with its ending, in parts of about `size` bytes."""
-    part = bytearray()
-    for text in texts:
-        part += text.encode(errors="replace")  # JSON can hold half of an emoji
-        part += END
-        if len(part) >= size:
-            yield bytes(part)
-            part.clear()
-    yield bytes(part)

@@ -1,32 +1,25 @@
-"""A corpus, in any of its forms → blocks of text, and documents that are already in tokens."""
+"""A corpus, in any of its forms → blocks."""
 
 import os
 import stat
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Mapping
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from itertools import groupby
-from pathlib import Path
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any
 
 from .._files import PathLike
-from .blocks import Block, cut_blocks, file_blocks
-from .files import END, PACKED, Advance, File, find_files
+from .._running import Run
+from .blocks import Block, batches, file_blocks
+from .files import PACKED, Advance, File, find_files
 from .id_corpus import IdCorpus
+from .inspection import inspected
+from .iterables import GIVEN, blocks_of
+from .plan import Plan
 from .settings import CountSettings
 
 Corpus = PathLike | Iterable[Any] | IdCorpus
-_NAMES_CHECKED = 16
-_GIVEN = "a document"
-"""What messages call text that came as strings."""
-
-
-class Tokens(NamedTuple):
-    """A document that is already in tokens, and its place in the corpus."""
-
-    tokens: Iterable[Any]
-    number: int
 
 
 @dataclass(frozen=True)
@@ -68,23 +61,40 @@ class Source:
         return cls((), files, sum(sizes) if len(sizes) == len(files) else None)
 
     def read(
-        self, settings: CountSettings, size: int, advance: Advance | None = None, readers: int = 0
-    ) -> Generator[Block | Tokens, None, None]:
-        """The corpus, in blocks of about `size` bytes and documents in tokens.
+        self,
+        settings: CountSettings,
+        size: int,
+        advance: Advance | None = None,
+        threads: int = 1,
+        *,
+        counting: bool = False,
+    ) -> Generator[Block, None, None]:
+        """The corpus, in blocks of about `size` bytes.
 
-        One reader reads ahead on a thread. More decompress files side by side, and so mix their documents.
+        In `counting`, the order of documents doesn't matter, so files are unpacked side by side. The order
+        within one does, if there is a window.
         """
         if self.files is not None:
-            yield from _read_files(self, settings, size, advance, readers)
+            yield from _read_files(self, settings, size, advance, threads, counting)
             return
-        for kind, entries in groupby(enumerate(self.entries), lambda entry: _kind(*entry)):
-            if kind is str:
-                yield from cut_blocks(_join_texts(entries, size, advance), settings, _GIVEN)
-            elif kind is Path:
-                files = [file for _, name in entries for file in find_files(name)]
-                yield from Source.of_files(files).read(settings, size, advance, readers)
+        for block in blocks_of(self.entries, settings, size, sets=not counting or settings.window is None):
+            if isinstance(block, Block):
+                if advance:
+                    advance(len(block.text))
+                yield block
             else:
-                yield from (Tokens(tokens, number) for number, tokens in entries)
+                yield from Source.of(block).read(settings, size, advance, threads, counting=counting)
+
+    @contextmanager
+    def counted(self, settings: CountSettings, plan: Plan) -> Iterator[Iterator[Block]]:
+        """The blocks as counting takes them: under a bar, and inspected."""
+        with (
+            plan.run.bar("reading", self.total_bytes, "B") as advance,
+            closing(
+                self.read(settings, plan.block_bytes, advance, plan.run.threads, counting=True)
+            ) as blocks,
+        ):
+            yield inspected(blocks, settings)
 
 
 def read_documents(
@@ -94,98 +104,49 @@ def read_documents(
     encoding: str | None = CountSettings.encoding,
     format: str = CountSettings.format,
     field: str | None = CountSettings.field,
+    threads: int | None = None,
 ) -> Iterator[str]:
     """The documents of a corpus as text, in order, just as `count_cooccurrences` finds them.
 
     Use it to put a tokenizer of your own before counting. A blank line is an empty document, so that the
-    documents stay in step with a file of labels.
+    documents stay in step with a file of labels. `threads` unpack bzip2 and take records apart.
     """
     settings = CountSettings(documents=documents, encoding=encoding, format=format, field=field)
-    return _texts(Source.of(corpus), settings)
+    return _texts(Source.of(corpus).read(settings, 1 << 21, threads=Run(threads).threads), documents)
 
 
-def _texts(source: Source, settings: CountSettings) -> Iterator[str]:
+def _texts(blocks: Generator[Block, None, None], documents: str) -> Iterator[str]:
     begun: list[bytes] = []
-    with closing(source.read(settings, 1 << 21)) as blocks:
+    with closing(blocks):
         for block in blocks:
-            if isinstance(block, Tokens):
-                raise ValueError(
-                    f"read_documents gives text, but document {block.number} is already in tokens"
-                )
+            if block.layout == "tokens":
+                raise ValueError(f"read_documents gives text, but {block.name} is already in tokens")
             *ended, rest = block.text.split(block.ending)
-            for text in ended:
-                document = b"".join([*begun, text]).decode()
-                begun.clear()
-                yield document if block.name is _GIVEN else _tidy(document, settings.documents)
+            if ended and begun:
+                ended[0], begun = b"".join([*begun, ended[0]]), []
             begun.append(rest)
+            texts = map(bytes.decode, ended)
+            yield from texts if block.name is GIVEN else map(partial(_tidy, documents), texts)
 
 
-def _tidy(document: str, documents: str) -> str:
+def _tidy(documents: str, document: str) -> str:
     """A file's document with plain line ends, and without those around it."""
-    document = document.replace("\r\n", "\n")
+    if "\r" in document:  # much quicker than a search for both
+        document = document.replace("\r\n", "\n")
     if documents == "paragraph":
         return "\n".join(line for line in document.split("\n") if line.strip(" \t\r\f"))
     return document.rstrip("\r\n")
 
 
-def _kind(number: int, entry: Any) -> type:
-    if isinstance(entry, str):
-        return str
-    if isinstance(entry, list):
-        return list
-    if isinstance(entry, os.PathLike):
-        return Path
-    if isinstance(entry, bytes | bytearray | Mapping) or not isinstance(entry, Iterable):
-        raise ValueError(f"document {number} must be a string, a list of tokens or a Path, not {entry!r:.60}")
-    return list
-
-
-def _join_texts(texts: Iterable[tuple[int, str]], size: int, advance: Advance | None) -> Iterator[bytes]:
-    """The documents as UTF-8, each with its ending, in parts of about `size` bytes."""
-    joined, all_files = bytearray(), True
-    for number, text in texts:
-        is_file = number < _NAMES_CHECKED and len(text) < 4096 and os.path.isfile(text)  # noqa: PTH113
-        all_files &= is_file
-        # A plain word can be a file's name by chance.
-        if is_file and ("." in text or os.sep in text):
-            raise _names_a_file(text)
-        for start in range(0, len(text) or 1, size):
-            try:
-                joined += text[start : start + size].encode()
-            except UnicodeEncodeError as error:
-                raise ValueError(f"document {number} isn't valid Unicode: {error}") from None
-            if start + size >= len(text):
-                joined += END
-            if len(joined) >= size:
-                yield _take(joined, advance)
-    if all_files:
-        raise _names_a_file(text)
-    yield _take(joined, advance)
-
-
-def _take(joined: bytearray, advance: Advance | None) -> bytes:
-    part = bytes(joined)
-    joined.clear()
-    if advance:
-        advance(len(part))
-    return part
-
-
-def _names_a_file(text: str) -> ValueError:
-    return ValueError(
-        f"a string in a corpus is a document, but {text!r} names a file. To read files, pass Paths, as in "
-        f"[Path({text!r}), …]; to count it as text, pass it as a list of tokens"
-    )
-
-
 def _read_files(
-    source: Source, settings: CountSettings, size: int, advance: Advance | None, readers: int
+    source: Source, settings: CountSettings, size: int, advance: Advance | None, threads: int, mixed: bool
 ) -> Iterator[Block]:
+    """Readers work ahead, each on a thread. If there are several, their files' documents are mixed."""
     files = source.files or []
-    packed = sum(file is not None and file.suffix.lower() in PACKED for file in files)
-    threads, readers = max(1, readers), min(readers, max(1, packed))
+    packed = sum(str(file).lower().endswith(PACKED) for file in files)
+    readers = max(1, min(threads, packed * mixed))
     # A thread that waits for a pipe can't be stopped, and a small corpus isn't worth one.
-    if not readers or source.total_bytes is None or (source.total_bytes < size and readers == 1):
+    if source.total_bytes is None or (source.total_bytes < size and readers == 1):
         for file in files:
             yield from file_blocks(file, settings, size, advance, threads)
         return
@@ -202,26 +163,17 @@ def _read_files(
                 return
             yield from file_blocks(file, settings, size // readers + 4096, advance, threads // readers)
 
-    def next_blocks(reader: Iterator[Block]) -> list[Block]:
-        """About a block's worth, also of small files."""
-        taken, length = [], 0
-        for block in reader:
-            taken.append(block)
-            length += len(block.text) + 256
-            if length >= min(size // readers, 1 << 21) // 2:
-                break
-        return taken
-
     all_readers = [blocks() for _ in range(readers)]
     try:
         with ThreadPoolExecutor(readers) as pool:
-            ahead = deque((reader, pool.submit(next_blocks, reader)) for reader in all_readers)
+            runs = [batches(reader, min(size // readers, 1 << 21) // 2) for reader in all_readers]
+            ahead = deque((run, pool.submit(next, run, None)) for run in runs)
             while ahead:
-                reader, future = ahead.popleft()
+                run, future = ahead.popleft()
                 if taken := future.result():
                     # No other file may come into the middle of a document.
                     enqueue = ahead.append if taken[-1].closed else ahead.appendleft
-                    enqueue((reader, pool.submit(next_blocks, reader)))
+                    enqueue((run, pool.submit(next, run, None)))
                     yield from taken
     finally:
         for reader in all_readers:

@@ -1,67 +1,107 @@
-"""CSV and its kin, as programs and spreadsheets save them, read a row at a time."""
+"""CSV and its kin, as programs and spreadsheets save them. This finds the header; the core cuts rows."""
 
 import csv
+import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice, pairwise
+from typing import NamedTuple
 
-from .files import MAX_RECORD_BYTES
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _core
+from .ahead import map_ahead
+from .files import cut_after, task_bytes
 
 SEPARATORS = "\t,;|"
-SAMPLE_LINES = 200
+MAX_RECORD_BYTES = 1 << 28
+_SAMPLE_LINES = 200
 _TITLE_LINES = 30
 NUMBERING = 'In a file with no header, name the columns "#1", "#2" and so on'
 Row = tuple[int, list[str]]
-"""The number of its last line, and its cells."""
+"""The number of its line, and its cells."""
 
 
-def rows_of(lines: Iterable[str], separator: str, name: str) -> Iterator[Row]:
+class Lines:
+    """A file of records, with a `sample` of its first lines. About `size` bytes are worked on at a time."""
+
+    def __init__(self, parts: Iterable[bytes], name: str, size: int, threads: int) -> None:
+        self.name, self.threads = name, threads
+        too_long = f"{name} has a line of over {MAX_RECORD_BYTES >> 20} MB, which is the limit for a record"
+        self._runs = cut_after(b"\n", parts, task_bytes(size, threads), MAX_RECORD_BYTES, too_long)
+        self._head = b""
+        for run in self._runs:
+            self._head += run
+            if self._head.count(b"\n") >= _SAMPLE_LINES or len(self._head) > 1 << 24:
+                break
+        self.sample = list(
+            islice(io.TextIOWrapper(io.BytesIO(self._head), "utf-8", newline=""), _SAMPLE_LINES)
+        )
+
+    def runs(self, skipped: int = 0) -> Iterator[bytes]:
+        """Runs of whole lines, without the first `skipped` of the sample."""
+        return chain([self._head[len("".join(self.sample[:skipped]).encode()) :]], self._runs)
+
+
+class Rows(NamedTuple):
+    """Some rows' cells, a column in each `bytes`, and each row's last line."""
+
+    columns: list[bytes]
+    lines: NDArray[np.int64]
+    name: str
+
+    def where(self, row: int) -> str:
+        return f"{self.name}, line {self.lines[row]}"
+
+
+def cut_rows(
+    lines: Lines, above: int, separator: str, header: list[str], columns: int | range | list[int]
+) -> Iterator[Rows]:
+    """The rows under the first `above` lines. `columns` is one of text, a range of items, or a list of names.
+
+    Threads cut each run as if a row began there. If a quoted cell proves to reach into it, it is cut again.
+    """
+    table, rest, tried = _core.count.Table(separator, header, columns), bytearray(), 0
+    guesses = map_ahead(lambda run: (run, table.cut(run, False)), lines.runs(above), lines.threads)
+    for run, cut in chain(guesses, [(b"", None)]):
+        if rest or cut is None:
+            rest += run
+            last = cut is None or len(rest) > MAX_RECORD_BYTES
+            if len(rest) < 2 * tried and not last:  # keeps a very long cell's time linear
+                continue
+            cut = table.cut(run := bytes(rest), last)
+        cells, row_lines, used, line_count, fault = cut
+        if fault == 0:
+            raise ValueError(
+                f"{lines.name}, line {above + line_count + 1}: a quotation mark doesn't close at the end of "
+                'its cell. Inside quotation marks, write one as ""'
+            )
+        if fault is not None:
+            raise ValueError(
+                f"{lines.name}, line {above + line_count}: this row has {fault} cells, and the header "
+                f"{_width(header)}. Remove it if it is a note, keep the separator of a cell that is empty, "
+                "and put quotation marks around a cell that holds the separator or a line break"
+            )
+        if len(row_lines):
+            yield Rows(cells, row_lines.astype(np.int64) + above, lines.name)
+        rest, tried, above = bytearray(run[used:]), len(run) - used, above + line_count
+
+
+def cells_of(line: str, separator: str) -> list[str]:
+    """A line's cells, if it could be a header."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
-    if separator == "\t":
-        yield from _tab_rows(lines)
-        return
-    reader, line = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True), 0
-    try:
-        for cells in reader:
-            yield (line := reader.line_num), cells
-    except csv.Error as error:
-        raise ValueError(
-            f"{name}, line {line + 1}: a quotation mark doesn't close at the end of its cell ({error}). "
-            'Inside quotation marks, write one as ""'
-        ) from None
-
-
-def _tab_rows(lines: Iterable[str]) -> Iterator[Row]:
-    """Spreadsheets quote cells between tabs, but most programs don't, and then a `"` is just text."""
-    taken: list[str] = []
-
-    def take(line: str) -> str:
-        taken.append(line)
-        return line
-
-    reader = csv.reader(map(take, lines), delimiter="\t", strict=True)
-    while True:
-        try:
-            cells = next(reader, [])
-            plain = len(taken) > 1 and 0 < taken[0].count("\t") == taken[-1].count("\t") >= len(cells) - 1
-        except csv.Error:
-            plain = True
-        if not taken:
-            return
-        if plain:
-            first = reader.line_num - len(taken) + 1
-            yield from enumerate((line.rstrip("\r\n").split("\t") for line in taken), first)
-        else:
-            yield reader.line_num, cells
-        taken.clear()
+    with suppress(csv.Error):
+        return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    return []
 
 
 class Table:
     """A file with a header that has some of the `likely` names, or with none if those are "#1" and so on."""
 
-    def __init__(self, lines: Iterator[str], name: str, likely: Iterable[str]) -> None:
-        sample, wanted = list(islice(lines, SAMPLE_LINES)), set(map(plain, likely))
+    def __init__(self, lines: Lines, likely: Iterable[str]) -> None:
+        sample, wanted = lines.sample, set(map(plain, likely))
         if all(re.fullmatch(r"#\d+", column) for column in wanted):
             separator = max(SEPARATORS, key=lambda mark: sum(mark in line for line in sample))
             width = max((_width(cells) for _, cells in _possible_headers(sample, separator)), default=0)
@@ -72,33 +112,18 @@ class Table:
                 key=lambda row: (len(wanted & set(map(plain, row[2]))), _width(row[2])),
             )
         if not self.header:
-            raise ValueError(f"{name} has no rows")
-        self.name = name
-        self._rows = rows_of(chain(["\n"] * above, sample[above:], lines), separator, name)
+            raise ValueError(f"{lines.name} has no rows")
+        self._lines, self._above, self._separator = lines, above, separator
 
     def column(self, wanted: str, argument: str) -> int:
         try:
-            return find(self.header, wanted, argument, self.name)
+            return find(self.header, wanted, argument, self._lines.name)
         except ValueError as error:
             raise ValueError(f"{error}. {NUMBERING}") from None
 
-    def rows(self, columns: Sequence[int]) -> Iterator[Row]:
-        """The rows under the header that aren't empty. Each reaches `columns`."""
-        header, width, needed = self.header, _width(self.header), max(columns) + 1
-        width = max(width, needed)
-        for row in self._rows:
-            line, cells = row
-            if len(cells) == width and cells[0].strip() and cells != header:
-                yield row
-            # Files that were joined end to end repeat their header.
-            elif (filled := _width(cells)) and cells != header:
-                if filled > width or len(cells) < needed:
-                    raise ValueError(
-                        f"{self.name}, line {line}: this row has {filled} cells, and the header {width}. "
-                        "Remove it if it is a note, or put quotation marks around a cell that holds the "
-                        "separator or a line break"
-                    )
-                yield row
+    def rows(self, columns: int | list[int]) -> Iterator[Rows]:
+        """The rows under the header that aren't empty."""
+        return cut_rows(self._lines, self._above, self._separator, self.header, columns)
 
 
 def _header(sample: list[str], separator: str, wanted: set[str]) -> Row:
@@ -126,11 +151,10 @@ def _possible_headers(sample: list[str], separator: str) -> Iterator[Row]:
     """The rows that are as wide as all above them, which may be titles. Of single cells, only the first."""
     widest = 0
     for line, text in enumerate(sample, 1):
-        with suppress(csv.Error):
-            cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True))
-            if _width(cells) >= min(widest + 1, 2) and _width(cells) >= widest:
-                yield line, cells
-                widest = _width(cells)
+        cells = cells_of(text, separator)
+        if _width(cells) >= min(widest + 1, 2) and _width(cells) >= widest:
+            yield line, cells
+            widest = _width(cells)
 
 
 def _width(cells: list[str]) -> int:

@@ -9,10 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import _core
+from .files import CELL
+
 _SECONDS = {"ms": 1e-3, "s": 1, "sec": 1, "second": 1, "min": 60, "minute": 60, "h": 3600, "hour": 3600}
 _SECONDS |= {"d": 86400, "day": 86400, "w": 604800, "week": 604800}
 _UNIX_RANGE = (3e8, 5e9)
 """Seconds from 1970 to 1979 and to 2128. No count of seconds here is one of milliseconds too."""
+_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
+_DATE = re.compile(rb"(0000-00-00(?:[T ]00:00(?::00(?:\.0{1,6})?)?)?)(Z)?" + CELL)
 _MICROSECOND = timedelta(microseconds=1)
 _EPOCHS = {"dates": datetime(1970, 1, 1), "dates with a time zone": datetime(1970, 1, 1, tzinfo=UTC)}
 
@@ -73,13 +78,23 @@ def times_of(column: Any, name: str) -> Times:
         return Times(values.astype(np.int64, copy=False))
     if values.dtype.kind == "f" and np.isfinite(values).all():
         return Times(values.astype(np.float64, copy=False))
-    return parse_times(list(map(str, values)), lambda row: f"{name!r}, row {row}")
+    return parse_times(
+        b"".join(str(value).encode(errors="replace") + CELL for value in values),
+        lambda row: f"{name!r}, row {row}",
+    )
 
 
-def parse_times(cells: Sequence[str], where: Callable[[int], str]) -> Times:
-    """Numbers, or dates with the year first. Other dates don't show which part is the month."""
-    with suppress(ValueError, OverflowError):
-        return Times(np.fromiter(map(int, cells), np.int64, len(cells)))
+def parse_times(column: bytes, where: Callable[[int], str]) -> Times:
+    """Cells of numbers, or of dates with the year first. Other dates don't show which part is the month."""
+    if (integers := _core.count.integers(column)) is not None:
+        return Times(integers)
+    # NumPy is quick, but takes more than it should, so it gets only plain dates that are all of one shape.
+    shapes, width = column.translate(_ZEROS), column.index(CELL) + 1
+    if (shape := _DATE.fullmatch(shapes[:width])) and shapes == shape[0] * (len(column) // width):
+        dates = np.ndarray(len(column) // width, f"S{shape.end(1)}", column, strides=(width,))
+        with suppress(ValueError):
+            return Times(dates.astype("M8[us]").view(np.int64), list(_EPOCHS)[bool(shape[2])], 1e6)
+    cells = [cell.decode() for cell in column.split(CELL)[:-1]]
     parse, values = float if _is_number(cells[0]) else _date, list[Any]()
     try:
         values.extend(map(parse, cells))

@@ -3,23 +3,19 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .blocks import Block
+from .blocks import Block, batches
 from .id_corpus import IdCorpus
 from .plan import Plan, Store, Stored
 from .settings import CountSettings
-from .sources import Tokens
 
 Ids = NDArray[np.uint32]
 ALL = slice(None)
 _MAX_ID = 1 << 30
-_TOKENS_AT_ONCE = 1 << 16
 
 
 @dataclass
@@ -50,7 +46,7 @@ class Piece:
 
 
 def tokenize(
-    items: Iterable[Block | Tokens],
+    blocks: Iterable[Block],
     settings: CountSettings,
     plan: Plan,
     store: Store,
@@ -69,9 +65,11 @@ def tokenize(
         words, shards = tokenizer.take_words(runner)
         return Piece(runs, length, id_bound, store.put(words), shards, from_text)
 
-    for ids, is_text in _runs(items, tokenizer, plan):
+    for batch in batches(blocks, plan.block_bytes // 2):
+        ids = tokenizer.add_texts(runner, batch)
         runs.append(store.put(ids))
-        length, from_text = length + len(ids), from_text or is_text
+        length += len(ids)
+        from_text = from_text or any(block.layout != "tokens" for block in batch)
         if tokenizer.bytes > plan.tokenizer_bytes or tokenizer.id_bound > _MAX_ID or length >= max_ids:
             yield piece()
             runs, length, from_text = deque(), 0, False
@@ -89,50 +87,3 @@ def piece_of_ids(corpus: IdCorpus, settings: CountSettings, plan: Plan, store: S
     counts[np.fromiter(map(removed.__contains__, corpus.names), bool, n)] = 0
     words, shards = _core.count.list_words(plan.run.runner, corpus.names, counts)
     return Piece(runs, len(corpus.ids) + len(corpus), n, store.put(words), shards, from_text=False)
-
-
-def _runs(
-    items: Iterable[Block | Tokens], tokenizer: "_core.count.Tokenizer", plan: Plan
-) -> Iterator[tuple[Ids, bool]]:
-    """The ids of about a block at a time, and whether they are from text. None wait in the tokenizer then."""
-    blocks: list[Block] = []
-    size = given = 0
-    full = plan.block_bytes // 2
-    for item in items:
-        if isinstance(item, Block):
-            if given:
-                yield tokenizer.take_given(), False
-            blocks.append(item)
-            size, given = size + len(item.text) + 64, 0
-        if blocks and (size >= full or isinstance(item, Tokens)):
-            yield tokenizer.add_texts(plan.run.runner, blocks), True
-            blocks, size = [], 0
-        if isinstance(item, Tokens):
-            for tokens, is_last in _parts(item.tokens):
-                try:
-                    given = tokenizer.add_tokens(tokens, is_last)
-                except ValueError as error:
-                    raise ValueError(f"document {item.number}: {error}") from None
-                if 4 * given >= full:
-                    yield tokenizer.take_given(), False
-                    given = 0
-    if blocks:
-        yield tokenizer.add_texts(plan.run.runner, blocks), True
-    if given:
-        yield tokenizer.take_given(), False
-
-
-def _parts(tokens: Iterable[Any]) -> Iterator[tuple[Iterable[Any], bool]]:
-    """A document in parts that are quick to add, each with whether it is the last."""
-    if type(tokens) is list and len(tokens) <= _TOKENS_AT_ONCE:
-        yield tokens, True
-    elif isinstance(tokens, np.ndarray) and tokens.ndim == 1:
-        fits = tokens.dtype.kind in "iu" and np.can_cast(tokens.dtype, np.int64)
-        for start in range(0, len(tokens) or 1, _TOKENS_AT_ONCE):
-            part = tokens[start : start + _TOKENS_AT_ONCE]
-            yield part.astype(np.int64) if fits else part.tolist(), start + len(part) == len(tokens)
-    else:
-        rest = iter(tokens)
-        while len(listed := list(islice(rest, _TOKENS_AT_ONCE))) == _TOKENS_AT_ONCE:
-            yield listed, False
-        yield listed, True

@@ -1,64 +1,58 @@
 """Wikipedia's XML dumps and wikiextractor's files → articles, each with `END` after it."""
 
 import re
-from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+from typing import TypeVar
 
 from .. import _core
-from .files import END, cut_after
+from .ahead import map_ahead
+from .files import END, cut_after, task_bytes
 from .formats import DUMP, EXTRACTED
 
 MAX_PAGE_BYTES = 1 << 26
-_TASK_BYTES = 1 << 20
+T = TypeVar("T")
 
 
 def articles(head: bytes, parts: Iterator[bytes], name: str, size: int, threads: int) -> Iterator[bytes]:
     """The articles in `parts`, which start as `head` does. About `size` bytes are worked on at a time."""
     if DUMP.match(head):
-        step = min(_TASK_BYTES, size // threads + 4096)
-        small = (part[at : at + step] for part in parts for at in range(0, len(part), step))
-        return _of_dump(small, name, threads)
+        return _of_dump(parts, name, task_bytes(size, threads), threads)
     if EXTRACTED.match(head):
-        return _of_extracted(parts, name)
+        return _of_extracted(parts, name, size)
     raise ValueError(f"{name} starts neither as a dump does, with <mediawiki, nor with wikiextractor's <doc")
 
 
-def _of_dump(parts: Iterable[bytes], name: str, threads: int) -> Iterator[bytes]:
+def _of_dump(parts: Iterable[bytes], name: str, step: int, threads: int) -> Iterator[bytes]:
     """Threads strip runs of pages, while this one unpacks the next."""
-    from concurrent.futures import Future, ThreadPoolExecutor
     from html.entities import html5
 
-    def result(task: Future[bytes]) -> bytes:
+    def named(function: Callable[..., T], *arguments: object) -> T:
         try:
-            return task.result()
+            return function(*arguments)
         except ValueError as error:
             raise ValueError(f"{name}: {error}") from None
 
+    runs = _runs_of_pages(parts, name, step)
+    first = next(runs)
+    entities = {entity[:-1]: text for entity, text in html5.items() if entity.endswith(";")}
+    dump = named(_core.count.Dump, first.partition(b"<page>")[0], entities)
+    return map_ahead(lambda pages: named(dump.articles, pages), chain([first], runs), threads)
+
+
+def _runs_of_pages(parts: Iterable[bytes], name: str, step: int) -> Iterator[bytes]:
     too_long = (
         f"{name} has a page of over {MAX_PAGE_BYTES >> 20} MB; use a pages-articles dump, with no history"
     )
-    runs = cut_after(b"</page>", parts, MAX_PAGE_BYTES, too_long)
-    pages, tasks = next(runs), deque[Future[bytes]]()
-    entities = {entity[:-1]: text for entity, text in html5.items() if entity.endswith(";")}
-    try:
-        dump = _core.count.Dump(pages.partition(b"<page>")[0], entities)
-    except ValueError as error:
-        raise ValueError(f"{name}: {error}") from None
-    with ThreadPoolExecutor(threads) as pool:
-        for following in runs:
-            tasks.append(pool.submit(dump.articles, pages))
-            pages = following
-            while tasks and (len(tasks) > threads or tasks[0].done()):
-                yield result(tasks.popleft())
-        if not pages.rstrip().endswith(b"</mediawiki>"):
+    for run in cut_after(b"</page>", parts, step, MAX_PAGE_BYTES, too_long):
+        if not run.endswith(b"</page>") and not run.rstrip().endswith(b"</mediawiki>"):
             raise ValueError(f"{name} is cut short: it doesn't end with </mediawiki>")
-        tasks.append(pool.submit(dump.articles, pages))
-        yield from map(result, tasks)
+        yield run
 
 
-def _of_extracted(parts: Iterable[bytes], name: str) -> Iterator[bytes]:
+def _of_extracted(parts: Iterable[bytes], name: str, step: int) -> Iterator[bytes]:
     too_long = f"{name} has an article of over {MAX_PAGE_BYTES >> 20} MB, or lacks its </doc> lines"
-    for run in cut_after(b"\n</doc>", parts, MAX_PAGE_BYTES, too_long):
+    for run in cut_after(b"\n</doc>", parts, step, MAX_PAGE_BYTES, too_long):
         *documents, rest = run.split(b"\n</doc>")
         texts = []
         for document in documents:

@@ -7,10 +7,8 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
-use super::Array;
+use super::{Array, Runner, utf8};
 use crate::corpus::{dump, events};
-use crate::python::runner::Runner;
-use crate::{Error, Result};
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Dump>()?;
@@ -24,16 +22,12 @@ struct Dump(dump::Dump);
 impl Dump {
     #[new]
     fn new(head: &[u8], entities: HashMap<String, String>) -> PyResult<Self> {
-        Ok(Self(dump::Dump::new(text(head)?, entities)?))
+        Ok(Self(dump::Dump::new(utf8(head)?, entities)?))
     }
 
     fn articles<'py>(&self, py: Python<'py>, pages: &[u8]) -> PyResult<Bound<'py, PyBytes>> {
-        Ok(PyBytes::new(py, &py.detach(|| self.0.articles(text(pages)?))?))
+        Ok(PyBytes::new(py, &py.detach(|| self.0.articles(utf8(pages)?))?))
     }
-}
-
-fn text(bytes: &[u8]) -> Result<&str> {
-    simdutf8::basic::from_utf8(bytes).map_err(|error| Error::Invalid(error.to_string()))
 }
 
 #[pyfunction]

@@ -4,7 +4,7 @@ use numpy::{IntoPyArray, PyReadonlyArray1};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 
-use super::tokens::word_bytes;
+use super::documents::with_word;
 use super::{Array, Runner, concatenate};
 use crate::corpus;
 use crate::corpus::words::{self, WordList};
@@ -79,7 +79,7 @@ impl WordIndex {
         let mut rows = hashbrown::HashMap::with_capacity(row_count + aliases.len());
         for (word, row) in words.into_iter().zip(0..).chain(aliases) {
             py.check_signals()?;
-            rows.entry(word_bytes(&word)?.into()).or_insert(row);
+            rows.entry(with_word(&word, |word| word.into())?).or_insert(row);
         }
         Ok(Self(corpus::WordIndex { rows, unknown }, row_count))
     }

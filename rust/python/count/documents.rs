@@ -1,0 +1,96 @@
+//! Python's documents → bytes for the tokenizer. No other thread can share this work, so it only copies.
+
+use numpy::PyUntypedArray;
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyFrozenSet, PyIterator, PyList, PySet, PyString, PyTuple};
+
+use crate::corpus::{CELL_BYTE, END_BYTE, GIVEN_BYTE, check_length, words};
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(join_documents, module)?)?;
+    module.add_function(wrap_pyfunction!(join_tokens, module)?)
+}
+
+/// Calls `take` with the bytes that stand for a string or an integer.
+pub fn with_word<T>(word: &Bound<'_, PyAny>, take: impl FnOnce(&[u8]) -> T) -> PyResult<T> {
+    if let Ok(text) = word.cast_exact::<PyString>().or_else(|_| word.cast::<PyString>()) {
+        return Ok(take(text.to_str()?.as_bytes()));
+    }
+    match word.extract::<i64>().map(i128::from).or_else(|_| word.extract::<u64>().map(i128::from)) {
+        Ok(integer) => Ok(take(&words::from_integer(integer))),
+        Err(_) => Err(PyValueError::new_err(format!(
+            "a token must be a string or an integer of at most 64 bits, not {:.60}",
+            word.repr()?.to_string()
+        ))),
+    }
+}
+
+/// Takes documents until they make `size` bytes: strings, or with `tokens` the built-in collections, which
+/// include `sets` if that says so. Gives the bytes, how many it took, and the one that stopped it, if any: it
+/// is of another kind, long, or at fault.
+#[pyfunction]
+fn join_documents<'py>(
+    documents: Bound<'py, PyIterator>,
+    size: usize,
+    tokens: bool,
+    sets: bool,
+) -> PyResult<(Bound<'py, PyBytes>, usize, Vec<Bound<'py, PyAny>>)> {
+    let (py, mut out, mut taken, mut left) = (documents.py(), Vec::new(), 0, Vec::new());
+    for document in documents {
+        let (document, start) = (document?, out.len());
+        let is_set =
+            document.is_exact_instance_of::<PySet>() || document.is_exact_instance_of::<PyFrozenSet>();
+        let is_short = || document.len().is_ok_and(|length| length <= size);
+        let written = match document.cast_exact::<PyString>() {
+            // Unlike `to_str`, this leaves no copy in the string.
+            Ok(text) if !tokens && is_short() => {
+                text.encode_utf8().map(|text| out.extend(text.as_bytes())).ok()
+            }
+            _ if !tokens => None,
+            _ if document.is_exact_instance_of::<PyUntypedArray>() && is_short() => document
+                .call_method0(pyo3::intern!(py, "tolist"))
+                .and_then(|listed| write_tokens(&listed, &mut out))
+                .ok(),
+            _ if document.is_exact_instance_of::<PyList>()
+                || document.is_exact_instance_of::<PyTuple>()
+                || (sets && is_set) =>
+            {
+                is_short().then(|| write_tokens(&document, &mut out).ok()).flatten()
+            }
+            _ => None,
+        };
+        if written.is_none() {
+            out.truncate(start);
+            left.push(document);
+            break;
+        }
+        out.push(END_BYTE);
+        taken += 1;
+        if out.len() >= size {
+            break;
+        }
+    }
+    Ok((PyBytes::new(py, &out), taken, left))
+}
+
+#[pyfunction]
+fn join_tokens<'py>(tokens: Bound<'py, PyAny>) -> PyResult<Bound<'py, PyBytes>> {
+    let mut out = Vec::new();
+    write_tokens(&tokens, &mut out)?;
+    Ok(PyBytes::new(tokens.py(), &out))
+}
+
+fn write_tokens(tokens: &Bound<'_, PyAny>, out: &mut Vec<u8>) -> PyResult<()> {
+    for token in tokens.try_iter()? {
+        with_word(&token?, |word| {
+            if !word.is_empty() {
+                out.push(GIVEN_BYTE);
+                out.extend_from_slice(word);
+                out.push(CELL_BYTE);
+            }
+            check_length(word, "a document")
+        })??;
+    }
+    Ok(())
+}
