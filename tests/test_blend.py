@@ -268,7 +268,7 @@ def test_fit_never_saves_over_its_corpus(tmp_path):
     path = tmp_path / "corpus.txt"
     path.write_text("a b " * 9)
     for corpus in (str(path), [path]):
-        with pytest.raises(ValueError, match="save_model would overwrite .* the corpus"):
+        with pytest.raises(ValueError, match=r"save_model would overwrite .* the corpus"):
             ae.fit(corpus, save_model=path)
     assert path.read_text() == "a b " * 9
 

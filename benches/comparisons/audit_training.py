@@ -30,10 +30,10 @@ def run(bench: Bench) -> None:
         for corpus in (*texts.values(), items, bench.text(4))
     )
     beside_stanford(bench, [(tiny, 100, 25), (small, 25, 2), (small, 50, 2), (small, 768, 1)])
-    beside_the_kernel(bench, [("news", news, 25, 4), ("news", news, 768, 1), ("items", zipf, 50, 4)])
+    beside_the_kernel(bench, [("news", news, 25, 4), ("items", zipf, 50, 4), ("items", zipf, 768, 1)])
     beside_the_kernel(bench, [("Wikipedia", wiki, 100, 2)])
     with mock.patch.dict(os.environ, ALPHAEMBED_SIMD="avx2" if "avx2" in _core.simd_levels() else ""):
-        beside_the_kernel(bench, [("news, AVX2", news, 100, 4)])
+        beside_the_kernel(bench, [("news, AVX2", news, 100, 2)])
     for name, counts, dim in (("news", tiny, 100), ("news", news, 300), ("Wikipedia", wiki, 50)):
         blend(bench, name, counts, dim)
     for path, skip_gram in zip(texts.values(), (True, True, False), strict=True):
@@ -57,15 +57,16 @@ def beside_stanford(bench: Bench, cases: list[tuple[ae.Cooccurrences, int, int]]
 
 def beside_the_kernel(bench: Bench, cases: list[tuple[str, ae.Cooccurrences, int, int]]) -> None:
     """The limit is as many updates of a few rows that stay in cache, with no cells to arrange."""
-    tile, run = np.ones(1 << 14, "u2,u2,f4"), Run(bench.threads, progress=False)
+    tile, run = np.empty(1 << 14, "u2,u2,f4"), Run(bench.threads, progress=False)
     tile["f0"], tile["f1"] = np.arange(len(tile)) % 4, np.arange(len(tile)) % 7
+    tile["f2"] = np.random.default_rng(0).uniform(0.1, 10, len(tile))
     for name, counts, dim, epochs in cases:
-        values = Parameters(7 * bench.threads, dim, bench.threads, 0, run).values
+        values = Parameters(64 * bench.threads, dim, bench.threads, 0, run).values
         blocks = np.arange(epochs * counts.nnz // len(tile)) % bench.threads
         plan = np.column_stack([blocks, blocks, 0 * blocks, 0 * blocks + len(tile)])
         arguments = run.runner, (dim, 100, 0.75, 0.05), tile.view(np.uint64), plan, values, bench.threads
         limit = partial(_core.glove.train_tiles, *arguments)
-        audit(bench, *training(name, counts, dim, epochs), "the kernel in cache", limit)
+        audit(bench, *training(name, counts, dim, epochs), "the kernel in cache", limit, repeats=1 + (dim < 768))
 
 
 def training(name: str, counts: ae.Cooccurrences, dim: int, epochs: int):

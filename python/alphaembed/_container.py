@@ -42,11 +42,11 @@ def write(path: PathLike, contents: Contents) -> None:
     with atomic_write(path) as file:
         file.write(_header(contents, tensors, checksums))
         for name, tensor in tensors.items():
-            checksum = 0
+            value = 0
             for piece in _pieces(tensor):
-                checksum = _core.crc32(piece, checksum)
+                value = _core.crc32(piece, value)
                 file.write(piece.data)
-            checksums[name] = f"{checksum:08x}"
+            checksums[name] = f"{value:08x}"
         file.seek(0)
         file.write(_header(contents, tensors, checksums))
 
@@ -68,16 +68,13 @@ def read(path: PathLike, *, mmap: bool = False) -> Contents:
         stored = DiskArray(
             source, _DTYPES[entry["dtype"]], start + entry["data_offsets"][0], math.prod(shape)
         )
-        copy = np.empty(0 if mmap else len(stored), stored.dtype)
-        checksum = done = 0
-        for piece in _pieces(stored):
-            checksum = _core.crc32(piece, checksum)
-            if not mmap:
-                copy.view(np.uint8)[done : done + len(piece)] = piece
-            done += len(piece)
-        if f"{checksum:08x}" != metadata[f"crc32.{name}"]:
+        tensor: AnyArray = stored
+        if not mmap:
+            tensor = np.empty(len(stored), stored.dtype)
+            stored.read(np.array([0]), np.array([len(stored)]), tensor)
+        if f"{checksum(tensor):08x}" != metadata[f"crc32.{name}"]:
             raise ValueError(f"{path} is damaged: the checksum of {name!r} doesn't match")
-        tensors[name] = stored if mmap and len(shape) == 1 else (stored[:] if mmap else copy).reshape(shape)
+        tensors[name] = tensor if len(shape) == 1 else tensor[:].reshape(shape)
     return Contents(metadata["kind"], tensors, json.loads(metadata["settings"]))
 
 

@@ -5,8 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from .cooccurrences import Cooccurrences, Rows
+from .cooccurrences import Cooccurrences, Rows, ranges
 from .vocabulary import Vocabulary
+
+_ROW_CELLS = 128
+"""A row's vector takes about as much memory as this many cells."""
 
 
 def places_in(counts: Cooccurrences, vocabulary: Vocabulary) -> NDArray[np.intp]:
@@ -36,7 +39,8 @@ def rows_of(
     row_of, column_of = np.full(n, -1), np.full(n, -1, np.int32)
     row_of[wanted], column_of[places] = np.arange(len(wanted)), np.arange(len(places))
     same_columns = np.array_equal(column_of, np.arange(n))
-    for rows in counts.chunks(max_cells):
+    for start, stop in ranges(counts.indptr + _ROW_CELLS * np.arange(n + 1), max_cells):
+        rows = counts.rows(start, stop)
         positions = row_of[rows.start : rows.stop]
         chosen, lengths = positions >= 0, np.diff(rows.indptr)
         if not chosen.any():

@@ -54,8 +54,9 @@ def _observed(model: "GloveModel", counts: Cooccurrences, run: Run) -> Float32:
     def add_up(chunk: tuple[NDArray[np.intp], Rows]) -> float:
         positions, rows = chunk
         found = sparse_product(rows.indptr, rows.indices, np.sqrt(rows.data), table, run)
-        sums[positions] = found = found * scales[positions]
-        return float(np.abs(found).max())
+        found *= scales[positions]
+        sums[positions] = found
+        return float(max(found.max(), -found.min()))
 
     with run.bar("blending", counts.nnz, " cells"):
         largest = max(run.map(add_up, rows_of(counts, places, places, _CHUNK_CELLS))) or 1

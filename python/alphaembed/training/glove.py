@@ -145,7 +145,7 @@ class _Training:
     def finish(self, callback: Callback | None, saver: Checkpoint | None) -> None:
         """Runs the epochs that are left."""
         epochs = range(len(self.costs) + 1, self.settings.epochs + 1)
-        with self.run.bar("training", (epochs.stop - epochs.start) * self.counts.nnz, "cell"):
+        with self.run.bar("training", (epochs.stop - epochs.start) * self.counts.nnz, " cells"):
             for epoch in epochs:
                 self.costs.append(self._epoch(epoch))
                 self.objective.check_costs(self.costs, warm=self.warm)

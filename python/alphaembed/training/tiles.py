@@ -49,7 +49,7 @@ class Tiles:
         return train_plan(self.cells, self.plan(order), rule, values, room, self.run)
 
     def _arrange(self, counts: Cooccurrences, seed: int, room: int) -> Findings:
-        with self.run.bar("arranging", 2 * counts.nnz, "cell"):
+        with self.run.bar("arranging", 2 * counts.nnz, " cells"):
             return arrange(counts.matrix, range(self.blocks), self.blocks, seed, self.cells, room, self.run)
 
 
