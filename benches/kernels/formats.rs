@@ -1,7 +1,7 @@
-//! Writing and parsing 20,000 vectors of 100 values.
+//! Writing and parsing 20,000 vectors of 100 values, and reading as many shuffled co-occurrence records.
 
 use alphaembed::Job;
-use alphaembed::formats::{Table, binary, text, write};
+use alphaembed::formats::{Table, binary, cells::Cells, text, write};
 use criterion::{Criterion, Throughput};
 
 const ROWS: usize = 20_000;
@@ -27,5 +27,17 @@ pub fn bench(criterion: &mut Criterion) {
         group.bench_function(format!("write {name}"), |bencher| bencher.iter(write));
         group.bench_function(format!("read {name}"), |bencher| bencher.iter(read));
     }
+
+    let record = |value: &f32| {
+        let [row, column] = [(); 2].map(|()| random.u128(1..=ROWS as u128));
+        (row | column << 32 | u128::from(f64::from(value.abs()).to_bits()) << 64).to_le_bytes()
+    };
+    let records: Vec<u8> = values.iter().flat_map(record).collect();
+    group.bench_function("read records", |bencher| {
+        bencher.iter(|| {
+            let mut cells = Cells::new(ROWS);
+            cells.read(&records, job).and_then(|()| cells.into_csr(job)).unwrap()
+        });
+    });
     group.finish();
 }

@@ -97,9 +97,10 @@ class Vocabulary:
     def _from_contents(cls, contents: Contents) -> "Vocabulary":
         words = json.loads(contents.tensors["words"][:].tobytes().decode(errors="surrogatepass"))
         counts, text = contents.tensors.get("word_counts"), contents.settings["text"]
-        return cls(
-            words, None if counts is None else counts[:], None if text is None else TextSettings(**text)
-        )
+        # The words were checked before they were saved, and checking them takes longer than reading them.
+        vocabulary = cls((), None, None if text is None else TextSettings(**text))
+        vocabulary.words, vocabulary.counts = words, None if counts is None else np.asarray(counts[:])
+        return vocabulary
 
 
 class _Unknown:

@@ -4,16 +4,13 @@ import re
 
 import click
 
-from ..embeddings import Embeddings
-from ..vocabulary import Word
+from ..vocabulary import Vocabulary, Word
 from ._options import print_json
 
 
-def typed_word(vectors: Embeddings, text: str) -> Word:
+def typed_word(words: Vocabulary, text: str) -> Word:
     """A command line has only strings, but the items may be integers."""
-    return (
-        int(text) if text not in vectors and re.fullmatch(r"-?\d+", text) and int(text) in vectors else text
-    )
+    return int(text) if re.fullmatch(r"-?\d+", text) and text not in words and int(text) in words else text
 
 
 def print_ranked(ranked: list[tuple[Word, float]], as_json: bool) -> None:

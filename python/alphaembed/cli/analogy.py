@@ -13,5 +13,5 @@ from ._queries import print_ranked, typed_word
 def command(vectors: str, words: tuple[str, str, str], k: int, as_json: bool) -> None:
     """Answer "A is to B as C is to what?"."""
     embeddings = load_as(Embeddings, vectors)
-    a, b, c = (typed_word(embeddings, word) for word in words)
+    a, b, c = (typed_word(embeddings.vocabulary, word) for word in words)
     print_ranked(embeddings.analogy(a, b, c, k), as_json)

@@ -8,7 +8,6 @@ import click
 from .._extras import require
 from .._files import atomic_write
 from ..alpha.settings import EmbedSettings
-from ..evaluation.baselines import baseline
 from ..evaluation.sweeping import parse_alphas
 from ..model import GloveModel
 from ..plotting import NEIGHBOR_ALPHAS, NEIGHBOR_CANDIDATES, neighbors_size, plot, plot_neighbors
@@ -46,7 +45,7 @@ def command(source: str, words: tuple[str, ...], output: str, neighbors: int | N
         if len(words) != 1:
             raise click.UsageError("give one word with a model. To draw several, make vectors with embed")
         alphas, neighbors = options.pop("alphas", NEIGHBOR_ALPHAS), 10 if neighbors is None else neighbors
-        word = typed_word(baseline(loaded, "U"), words[0])
+        word = typed_word(loaded.vocabulary, words[0])
         plot_neighbors(loaded, word, alphas, neighbors=neighbors, ax=figure.subplots(), **options)
         figure.set_size_inches(neighbors_size(len(alphas), neighbors))
     else:
@@ -54,7 +53,7 @@ def command(source: str, words: tuple[str, ...], output: str, neighbors: int | N
             raise click.UsageError(
                 f"--{unused[0].replace('_', '-')} needs a model, and {source} holds vectors"
             )
-        chosen = [typed_word(loaded, word) for word in words] or None
+        chosen = [typed_word(loaded.vocabulary, word) for word in words] or None
         plot(loaded, chosen, neighbors=neighbors or 0, ax=figure.subplots())
     # As text, and not as outlines, an SVG file's words can be searched, and the viewer finds fonts for them.
     with require("matplotlib", "plot").rc_context({"svg.fonttype": "none"}), atomic_write(output) as file:

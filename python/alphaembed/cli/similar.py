@@ -13,4 +13,4 @@ from ._queries import print_ranked, typed_word
 def command(vectors: str, word: str, k: int, as_json: bool) -> None:
     """List a word's nearest neighbours, with their cosines."""
     embeddings = load_as(Embeddings, vectors)
-    print_ranked(embeddings.most_similar(typed_word(embeddings, word), k), as_json)
+    print_ranked(embeddings.most_similar(typed_word(embeddings.vocabulary, word), k), as_json)

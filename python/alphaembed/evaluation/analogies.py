@@ -23,8 +23,9 @@ class AnalogyTask(Task):
     def __init__(self, dataset: AnalogySet, matcher: Matcher) -> None:
         self.questions = dataset.questions
         rows = matcher.rows(word for question in self.questions for word in question[:3]).reshape(-1, 3)
-        words = {word for question in self.questions for word in (*question[:3], *question.answers)}
-        forms = {word: matcher.spellings.get(matcher.key(word), []) for word in words}
+        forms = matcher.forms(
+            {word for question in self.questions for word in (*question[:3], *question.answers)}
+        )
         right = {
             answers: {row for answer in answers for row in forms[answer]}
             for answers in {question.answers for question in self.questions}
@@ -74,14 +75,19 @@ def _add(vectors: Embeddings, rows: Rows, excluded: list[list[int]], run: Run) -
     """3CosAdd: the other word nearest to b − a + c, each at unit length."""
     words, index = np.unique(rows, return_inverse=True)
     unit, index = unit_rows(vectors.vectors[words]), index.reshape(-1, 3)
+
+    def queries(block: slice) -> Float32:
+        a, b, c = index[block].T
+        return unit[b] - unit[a] + unit[c]
+
     best = np.empty(len(rows), np.int64)
     with run.bar("analogies", len(rows), "questions") as advance:
-        for block in blocks(len(rows), vectors.dim, 1 << 21):
-            a, b, c = unit[index[block].T]
-            best[block] = vectors.nearest(b - a + c, 1, excluded[block], threads=run.threads, progress=False)[
-                0
-            ][:, 0]
-            advance(len(a))
+        for block in blocks(len(rows), vectors.dim, run.threads << 20):
+            found, _ = vectors.nearest(
+                queries(block), 1, excluded[block], threads=run.threads, progress=False
+            )
+            best[block] = found[:, 0]
+            advance(len(found))
     return best
 
 
@@ -90,18 +96,29 @@ def _multiply(vectors: Embeddings, rows: Rows, excluded: list[list[int]], run: R
 
     s = (1 + cosine) / 2. Questions share their words, so each word's s is computed once per batch.
     """
-    unit = unit_rows(vectors.vectors)
-    best = np.empty(len(rows), np.int64)
-    with run.bar("analogies", len(rows), "questions") as advance:
-        for batch in _batches(rows, max(3, _BATCH_COSINES // len(unit))):
-            words, index = np.unique(rows[batch], return_inverse=True)
-            shifted: Float32 = unit[words] @ unit.T
-            np.maximum(shifted / 2 + 0.5, 0, out=shifted)
-            for question, (a, b, c) in enumerate(index.reshape(-1, 3).tolist(), batch.start):
+    unit, best = unit_rows(vectors.vectors), np.empty(len(rows), np.int64)
+
+    def solve(batch: slice) -> None:
+        words, index = np.unique(rows[batch], return_inverse=True)
+        asked, index = unit[words], index.reshape(-1, 3)
+        shifted = np.empty((len(words), len(unit)), np.float32)
+
+        def fill(some: slice) -> None:
+            np.maximum(asked @ unit[some].T / 2 + 0.5, 0, out=shifted[:, some])
+
+        def answer(some: slice) -> None:
+            for question, (a, b, c) in enumerate(index[some].tolist(), batch.start + some.start):
                 scores = shifted[b] * shifted[c]
                 scores /= shifted[a] + _EPSILON
                 scores[excluded[question]] = -1
                 best[question] = row if scores[row := scores.argmax()] >= 0 else -1
+
+        run.each(fill, blocks(len(unit), len(words)))
+        run.each(answer, blocks(len(index), len(unit), 1 << 23))
+
+    with run.bar("analogies", len(rows), "questions") as advance:
+        for batch in _batches(rows, max(3, _BATCH_COSINES // len(unit))):
+            solve(batch)
             advance(batch.stop - batch.start)
     return best
 

@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from .._arrays import Float32, blocks
+from .._arrays import Float64, blocks
+from .._parallel import one_blas_thread
+from .._running import Run
 from .._settings import choice, integer
 from ..embeddings import Embeddings
 from ..model import GloveModel
@@ -10,7 +12,7 @@ from ..model import GloveModel
 BASELINES = ("U", "U+V", "U+V-cn", "U+V-abtt")
 
 
-def baseline(model: GloveModel, name: str = "U+V") -> Embeddings:
+def baseline(model: GloveModel, name: str = "U+V", *, threads: int | None = None) -> Embeddings:
     """The vectors "U", "U+V", "U+V-cn" (each column at unit length) or "U+V-abtt" (`all_but_the_top`)."""
     choice(*BASELINES)("name", name)
     vectors = model.word_vectors.copy() if name == "U" else model.word_vectors + model.context_vectors
@@ -18,23 +20,29 @@ def baseline(model: GloveModel, name: str = "U+V") -> Embeddings:
         lengths = np.sqrt(np.einsum("ij,ij->j", vectors, vectors, dtype=np.float64))
         vectors /= np.where(lengths > 0, lengths, 1)
     found = Embeddings._adopt(model.vocabulary, vectors, {"baseline": name})
-    return all_but_the_top(found) if name == "U+V-abtt" else found
+    return all_but_the_top(found, threads=threads) if name == "U+V-abtt" else found
 
 
-def all_but_the_top(vectors: Embeddings, components: int | None = None) -> Embeddings:
+def all_but_the_top(
+    vectors: Embeddings, components: int | None = None, *, threads: int | None = None
+) -> Embeddings:
     """Removes the mean and the top principal directions (Mu and Viswanath 2018), by default d / 100."""
     if components is None:
         components = min(max(1, round(vectors.dim / 100)), vectors.dim - 1)
     components = integer(0, vectors.dim - 1)("components", components)
-    rows, parts = vectors.vectors, list(blocks(len(vectors), vectors.dim))
-    mean = rows.mean(axis=0, dtype=np.float64)
-    scatter = np.zeros((vectors.dim, vectors.dim))
-    for part in parts:
+    run, rows, parts = Run(threads), vectors.vectors, list(blocks(len(vectors), vectors.dim))
+    mean = sum(run.map(lambda part: rows[part].sum(axis=0, dtype=np.float64), parts)) / len(rows)
+
+    def scatter(part: slice) -> Float64:
         centred = rows[part] - mean
-        scatter += centred.T @ centred
-    top = np.linalg.eigh(scatter)[1][:, vectors.dim - components :]
-    result: Float32 = np.empty_like(rows)
-    for part in parts:
+        return np.asarray(centred.T @ centred)
+
+    def remove(part: slice) -> None:
         centred = rows[part] - mean
         result[part] = centred - centred @ top @ top.T
+
+    result = np.empty_like(rows)
+    with one_blas_thread():
+        top = np.linalg.eigh(sum(run.map(scatter, parts)))[1][:, vectors.dim - components :]
+    run.each(remove, parts)
     return Embeddings._adopt(vectors.vocabulary, result, vectors.settings | {"all_but_the_top": components})

@@ -1,6 +1,7 @@
 """Concept categorisation: the purity of spherical k-means, with one cluster per category."""
 
 from collections.abc import Hashable
+from functools import partial
 
 import numpy as np
 
@@ -33,7 +34,8 @@ class CategoryTask(Task):
         points = unit_rows(vectors.vectors[place[self.rows[order]]])
         random = np.random.default_rng(self.settings.seed)
         k = len(np.unique(self.labels[self.known]))
-        tries = (_spherical_k_means(points, k, random) for _ in range(_STARTS))
+        draws = random.random((_STARTS, k, 2 + int(np.log(k))))
+        tries = run.map(partial(_spherical_k_means, points), draws)
         clusters = np.zeros(len(self.known), np.int64)
         clusters[np.flatnonzero(self.known)[order]] = max(tries, key=lambda found: found[0])[1]
         return clusters
@@ -54,32 +56,28 @@ class CategoryTask(Task):
             raise ValueError(f"purity needs covered words of two categories, and {self.name} has fewer here")
 
 
-def _spherical_k_means(points: Float32, k: int, random: np.random.Generator) -> tuple[float, Rows]:
+def _spherical_k_means(points: Float32, draws: Float64) -> tuple[float, Rows]:
     """The sum of the points' cosines to their centres, and their clusters."""
     from scipy.sparse import csc_array
 
-    centres = _spread_centres(points, k, random)
-    clusters, ones, starts = (
-        np.full(len(points), -1),
-        np.ones(len(points), np.float32),
-        np.arange(len(points) + 1),
-    )
+    centres, n = _spread_centres(points, draws), len(points)
+    clusters, ones, starts = np.full(n, -1), np.ones(n, np.float32), np.arange(n + 1)
     for _ in range(_STEPS):
         cosines = points @ centres.T
         previous, clusters = clusters, cosines.argmax(axis=1)
         if (previous == clusters).all():
             break
-        sums = csc_array((ones, clusters, starts), shape=(k, len(points))) @ points
+        sums = csc_array((ones, clusters, starts), shape=(len(centres), n)) @ points
         centres = np.where(sums.any(axis=1, keepdims=True), unit_rows(sums), centres)
     return float(cosines.max(axis=1).sum()), clusters
 
 
-def _spread_centres(points: Float32, k: int, random: np.random.Generator) -> Float32:
+def _spread_centres(points: Float32, draws: Float64) -> Float32:
     """Greedy k-means++: of a few points drawn by their distance from the centres, the best is the next."""
     chosen, distances = [], np.full(len(points), 2.0)
-    for _ in range(k):
-        weights = np.maximum(distances, 1e-12)
-        drawn = random.choice(len(points), 2 + int(np.log(k)), p=weights / weights.sum())
+    for uniform in draws:
+        below = np.cumsum(np.maximum(distances, 1e-12))
+        drawn = np.searchsorted(below / below[-1], uniform, side="right")
         options = np.minimum(distances, 1 - points[drawn] @ points.T)
         best = options.sum(axis=1).argmin()
         chosen.append(drawn[best])

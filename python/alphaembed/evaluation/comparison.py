@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -68,15 +69,16 @@ def compare_embeddings(
         raise ValueError("models must be a dict of two or more names and their Embeddings")
     dataset = read_evaluation_set(dataset)
     matchers = [Matcher(embeddings(vectors).vocabulary, checked) for vectors in models.values()]
-    shared = set(matchers[0].spellings).intersection(*(matcher.spellings for matcher in matchers))
+    shared = set(matchers[0].keys).intersection(*(matcher.keys for matcher in matchers[1:]))
     if not shared:
         raise ValueError(f"the models have no word in common ({matchers[0].rule})")
     scores, resampled, known = {}, {}, []
     for (name, vectors), matcher in zip(models.items(), matchers, strict=True):
-        rows = sorted(row for key in shared for row in matcher.spellings[key])
-        if len(rows) < len(vectors):
-            vectors = vectors.subset(vectors.words[row] for row in rows)
-        task = make_task(dataset, Matcher(vectors.vocabulary, checked))
+        words = list(compress(vectors.words, map(shared.__contains__, matcher.keys)))
+        if len(words) < len(vectors):
+            vectors = vectors.subset(words)
+            matcher = Matcher(vectors.vocabulary, checked)
+        task = make_task(dataset, matcher)
         known.append(task.known)
         if not np.array_equal(task.known, known[0]):
             raise ValueError(f"the models cover different {task.UNIT}, as they split text in different ways")

@@ -87,8 +87,11 @@ def _tokenized(texts: list[str | list[Word]], text: TextSettings) -> tuple[list[
 def _predict(train: Float64, labels: Any, test: Float64) -> Any:
     """Logistic regression. The features get one common scale, which leaves the vectors' metric as it is."""
     from sklearn.linear_model import LogisticRegression
+    from threadpoolctl import threadpool_limits
 
     mean = train.mean(axis=0)
     scale = np.sqrt(train.var(axis=0).mean()) or 1
-    model = LogisticRegression(C=0.1, tol=1e-3, max_iter=1000).fit((train - mean) / scale, labels)
-    return model.predict((test - mean) / scale)
+    # The products are small, and NumPy's and SciPy's idle threads would spin in each other's way.
+    with threadpool_limits(1):
+        model = LogisticRegression(C=0.1, tol=1e-3, max_iter=1000).fit((train - mean) / scale, labels)
+        return model.predict((test - mean) / scale)

@@ -89,7 +89,7 @@ def evaluate_items(
         queries, k, given, popularity=popularity, threads=run.threads, progress=run.progress
     )
 
-    ranks = np.argsort(np.argsort(-counts, kind="stable"))
-    ahead = [ranks[answer] - np.sum(ranks[list(set(rows))] < ranks[answer]) for rows, answer in cases]
+    ranks = np.argsort(np.argsort(-counts, kind="stable")).tolist()
+    ahead = [ranks[answer] - sum(ranks[row] < ranks[answer] for row in set(rows)) for rows, answer in cases]
     hits = int((found == wanted[:, None]).sum()), int(np.less(ahead, k).sum())
     return Recall(hits[0] / total, hits[1] / total, k, len(cases), total)

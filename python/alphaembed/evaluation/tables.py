@@ -6,6 +6,7 @@ import unicodedata
 import warnings
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
@@ -18,6 +19,8 @@ SEPARATORS = ("\t", ";", "|", ",")
 _SPACES = " "
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d{1,2})?")
 _MEANT_AS_NUMBER = re.compile(r"^[+\-−.,]?(\d|inf$)|\d[.,]\d|^#[A-Z/0]+[!?]$")
+_HEADING = re.compile(r'"?:(?: |(?=\w\w))(.*)')
+_COMMENT = re.compile(r'#|"# |"?sep=.\W*$')
 _MISSING = {"", "na", "n/a", "nan", "null", "none", "-"}
 
 
@@ -86,11 +89,12 @@ class Table:
             f"Give {', '.join(wanted)} with columns= (--columns), by name or number"
         )
 
-    def cells(self, row: Row, indices: Iterable[int]) -> list[str]:
-        for index in indices:
-            if not row.cells[index]:
-                raise ValueError(f"{self.source}, line {row.line}: column {index + 1} is empty")
-        return [row.cells[index] for index in indices]
+    def cells(self, row: Row, indices: Sequence[int]) -> list[str]:
+        if not all(cells := [row.cells[index] for index in indices]):
+            raise ValueError(
+                f"{self.source}, line {row.line}: column {indices[cells.index('')] + 1} is empty"
+            )
+        return cells
 
     def _numbers_the_rows(self, values: list[float | None]) -> bool:
         if self.header:
@@ -117,9 +121,9 @@ def read_table(path: Path, encoding: str | None, names: Collection[str], width: 
     lines, section = [], ""
     for line_number, line in read_lines(path, encoding):
         line = line.strip(" ")
-        if heading := re.match(r'"?:(?: |(?=\w\w))(.*)', line):
+        if heading := _HEADING.match(line):
             section = heading[1].strip('\t;|," ')
-        elif line.strip('\t;|," \xa0\x1a') and not re.match(r'#|"# |"?sep=.\W*$', line):
+        elif line.strip('\t;|," \xa0\x1a') and not _COMMENT.match(line):
             lines.append((line_number, line, section))
     if not lines:
         raise ValueError(f"{path} has no rows")
@@ -170,12 +174,14 @@ def table_of(items: Any) -> Table:
 def split(line: str, separator: str) -> list[str]:
     """The cells of a line, without the empty ones at its end."""
     if separator == _SPACES:
-        line = re.sub("[\t\xa0]", " ", line).strip()
-    try:
-        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True, strict=True))
-    except csv.Error:  # a quotation mark that is part of the text
-        cells = line.split(separator)
-    cells = [cell.strip() for cell in cells]
+        line = line.replace("\t", " ").replace("\xa0", " ").strip()
+    cells = line.split(separator)
+    if '"' in line:
+        with suppress(csv.Error):  # a quotation mark that is part of the text
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True, strict=True))
+    elif separator == _SPACES:
+        cells = list(filter(None, cells))
+    cells = list(map(str.strip, cells))
     while cells and not cells[-1]:
         cells.pop()
     return cells

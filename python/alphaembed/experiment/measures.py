@@ -87,7 +87,7 @@ def _untuned(
 
 
 def _baselines(model: GloveModel, tasks: list[Task], run: Run, names: Sequence[str]) -> Methods:
-    every = ((name, baseline(model, name)) for name in names)
+    every = ((name, baseline(model, name, threads=run.threads)) for name in names)
     return {name: [task.outcomes_of(vectors, run) for task in tasks] for name, vectors in every}
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from .._core import formats
 from .._files import PathLike
+from .._running import Run
 from ..counting.files import File, name_of, read_bytes, read_text
 from ..counting.settings import CountSettings
 
@@ -18,10 +19,10 @@ _BLOCK_BYTES = 1 << 23
 
 
 @contextmanager
-def reading(path: PathLike) -> Iterator[Iterator[bytes]]:
+def reading(path: PathLike, run: Run) -> Iterator[Iterator[bytes]]:
     """Yields the file's unpacked blocks, at least one, and puts its name before any `ValueError`."""
     file = None if path == "-" else Path(path).expanduser()
-    with closing(_blocks(file)) as blocks, named(name_of(file)):
+    with closing(_blocks(file, run.threads)) as blocks, named(name_of(file)):
         yield blocks
 
 
@@ -35,8 +36,8 @@ def named(path: PathLike) -> Iterator[None]:
         raise ValueError(str(error) if str(error).startswith(f"{path} is ") else f"{path}: {error}") from None
 
 
-def _blocks(file: File) -> Generator[bytes]:
-    source = read_bytes(file, _BLOCK_BYTES, None)
+def _blocks(file: File, threads: int) -> Generator[bytes]:
+    source = read_bytes(file, _BLOCK_BYTES, None, threads)
     yield next(source, b"")
     with closing(source), ThreadPoolExecutor(1) as reader:  # type: ignore[type-var]
         ahead = reader.submit(next, source, b"")

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import BinaryIO
 
@@ -14,7 +14,7 @@ from .._files import PathLike, atomic_write
 from .._running import Run
 from .._settings import choice
 from ..embeddings import Embeddings
-from ..vocabulary import Word
+from ..vocabulary import Vocabulary, Word
 from ._formats import FORMATS, compression_of, format_of, word_list_of
 
 MAX_WORD_BYTES = 1 << 16
@@ -40,8 +40,8 @@ def export(
     format = choice(*FORMATS)("format", format_of(path) or "word2vec" if format is None else format)
     run = Run(threads, progress)
     if format == "npy":
-        return _write_npy(path, spell(embeddings.words, spaces, "\n\r"), embeddings.vectors)
-    words = spell(embeddings.words, spaces)
+        return _write_npy(path, spell(embeddings.vocabulary, spaces, "\n\r"), embeddings.vectors)
+    words = spell(embeddings.vocabulary, spaces)
     with atomic_write(path) as file:
         if format != "glove":
             file.write(formats.compress(f"{len(words)} {embeddings.dim}\n".encode(), compression_of(path)))
@@ -49,7 +49,7 @@ def export(
 
 
 def spell(
-    words: Iterable[Word],
+    words: Vocabulary,
     spaces: str | None,
     separators: str = _SEPARATORS,
     max_bytes: int = MAX_WORD_BYTES,
@@ -64,16 +64,16 @@ def spell(
         if not isinstance(spaces, str) or separator.search(spaces):
             raise ValueError(f'spaces must be text without white space, such as "_", not {spaces!r}')
         names = [re.sub(f"[{_SEPARATORS}]", lambda _: spaces, name) for name in names]
-    if separator.search("".join(names)):
+    if any(map("".join(names).__contains__, separators)):
         word = next(filter(separator.search, names))
         raise ValueError(f'this format can\'t hold the white space in {word!r}; replace it with spaces="_"')
-    if len(set(names)) != len(names):
+    if names != words.words and len(set(names)) != len(names):
         raise ValueError(f"two words would both be written as {Counter(names).most_common(1)[0][0]!r}")
     if not all(names) or names[0].startswith("\ufeff"):
         word = names[0] if all(names) else ""
         raise ValueError(f"the word {word!r} would not be read back; leave it out with subset")
     try:
-        spelled = [name.encode() for name in names]
+        spelled = list(map(str.encode, names))
     except UnicodeEncodeError as error:
         raise ValueError(f"the word {error.object!r} can't be written in UTF-8") from None
     if len(longest := max(spelled, key=len)) > max_bytes:

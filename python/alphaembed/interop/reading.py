@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -38,7 +39,7 @@ def read_vectors(
     if format == "npy" or (format is None and format_of(path) == "npy"):
         words, vectors = _read_npy(path, limit, encoding)
     else:
-        with reading(path) as blocks:
+        with reading(path, run) as blocks:
             rows = read_rows(blocks, format, limit, encoding, run)
             words, vectors = rows.words, rows.vectors
             if rows.header_dim not in (None, vectors.shape[1]):
@@ -53,7 +54,7 @@ def read_vectors(
 
 def first_of_each(words: list[str], vectors: Float32, path: PathLike) -> tuple[Vocabulary, Float32]:
     """Drops the later rows of a word that repeats, with a warning."""
-    if len(set(words)) == len(words):
+    with suppress(ValueError):
         return Vocabulary(words), vectors
     first: dict[str, int] = {}
     repeats = [word for row, word in enumerate(words) if first.setdefault(word, row) != row]

@@ -24,6 +24,7 @@ from .foreign import one_matrix_error
 from .reading import first_of_each
 
 _RECORD = np.dtype([("row", "<i4"), ("column", "<i4"), ("value", "<f8")])
+_ENTRY = re.compile(r"([^ \t]+)[ \t]+([0-9]{1,18})")
 _MAX_WORD_BYTES = 999
 _check_model = optional(integer(0, 2))
 
@@ -44,7 +45,10 @@ def read_glove_counts(
     if 2 * size > _memory.available():
         raise MemoryError(f"reading {path} takes about {_memory.format_size(2 * size)}, more than is free")
     cells = formats.Cells(len(vocabulary))
-    with reading(path) as parts, run.bar("reading", None if compression_of(path) else size, "B") as advance:
+    with (
+        reading(path, run) as parts,
+        run.bar("reading", None if compression_of(path) else size, "B") as advance,
+    ):
         for block in parts:
             cells.read(run.runner, block)
             advance(len(block))
@@ -79,7 +83,7 @@ def read_glove_model(
             u, v = _read_parameters(Path(path).expanduser(), len(known))
             return GloveModel(known, u[:, :-1], v[:, :-1], u[:, -1], v[:, -1])
 
-    with reading(path) as parts:
+    with reading(path, run) as parts:
         rows = read_rows(parts, "glove", None, encoding, run)
         _check_layout(model, rows.vectors.shape[1], rows.header_dim)
     # glove refuses <unk> as a word, and then adds a row of that name: the mean of the rarest words.
@@ -124,7 +128,7 @@ def export_glove(
     counts = [0] * len(words) if source.vocabulary.counts is None else source.vocabulary.counts.tolist()
 
     with atomic_write(vocab) as vocab_file, atomic_write(path) as file:
-        vocab_file.writelines(b"%s %d\n" % entry for entry in zip(words, counts, strict=True))
+        vocab_file.write(b"".join(map(b"%s %d\n".__mod__, zip(words, counts, strict=True))))
         vocab_file.flush()
         if isinstance(source, Cooccurrences):
             _write_records(file, source, run)
@@ -147,7 +151,7 @@ def _not_unk(word: Word) -> str:
 def _read_vocab(path: PathLike, encoding: str | None) -> Vocabulary:
     counts: dict[str, int] = {}
     for number, line in enumerate(read_lines(path, encoding), 1):
-        entry = re.fullmatch(r"([^ \t]+)[ \t]+([0-9]{1,18})", line := line.strip(" \t"))
+        entry = _ENTRY.fullmatch(line := line.strip(" \t"))
         if entry is None and line:
             raise ValueError(f"{path}: line {number}: expected a word and its count, not {line[:60]!r}")
         if entry is not None:
@@ -188,7 +192,7 @@ def _write_parameters(file: BinaryIO, model: GloveModel) -> None:
         (model.context_vectors, model.context_biases),
     ):
         for rows in blocks(*vectors.shape):
-            file.write(np.column_stack([vectors[rows], biases[rows]]).astype("<f8").tobytes())
+            file.write(np.column_stack([vectors[rows], biases[rows]]).astype("<f8").data)
 
 
 def _columns(source: GloveModel, model: int) -> Float32:
