@@ -8,12 +8,11 @@ import numpy as np
 import pytest
 
 import alphaembed as ae
-from alphaembed import _core
 from alphaembed._running import Run
 from alphaembed.training.parameters import Parameters
 from alphaembed.training.schedule import count_blocks, schedule
 from alphaembed.training.settings import TrainSettings
-from alphaembed.training.tiles import Tiles
+from alphaembed.training.tiles import Tiles, train_plan
 from training_inputs import bits, counts_of, zipf_counts
 
 CELL = np.dtype([("word", "u2"), ("context", "u2"), ("count", "f4")])
@@ -96,9 +95,8 @@ def test_one_tile_follows_the_definition_with_repeats_and_the_clip(simd, size, r
     stanford_rule(unclipped, cells.tolist(), 5, 0.75, rate, clip=np.inf)
     assert (np.abs(state[0] - unclipped[0]).max() > 0.5) == (size > 1)
 
-    cost = _core.glove.train_tile(
-        Run().runner, (dim, 5, 0.75, rate), cells.view(np.uint64), *parameters.values
-    )
+    plan = np.array([[0, 0, 0, len(cells)]])
+    (cost,) = train_plan(cells.view(np.uint64), plan, (dim, 5, 0.75, rate), parameters.values, 0, Run())
     assert_close([*state_of(parameters, rows)[:4], cost], [*state[:4], expected], simd)
 
 
@@ -113,15 +111,18 @@ def test_an_epoch_has_each_cell_once_and_no_round_shares_a_block(blocks):
     assert (np.sort(rounds, axis=1) == np.arange(blocks)[:, None]).all()
 
 
+@pytest.mark.parametrize("words", [20_000, 1_000_000, 50_000_000])
+def test_large_counts_have_blocks_for_many_cores(words):
+    assert count_blocks(words, 4_200_000) >= 32
+    assert count_blocks(words, 135_000_000) >= 64
+
+
 def test_tiles_trained_one_by_one_give_the_same_bits():
     counts, run = zipf_counts(300, 100_000), Run()
     blocks = count_blocks(300, counts.nnz)
     tiles, parameters = tiles_of(counts, blocks), Parameters(300, 9, blocks, 0, run)
-    words, contexts = parameters.values
-    for i, j, start, stop in tiles.plan(schedule(blocks, 0, 1)):
-        _core.glove.train_tile(
-            run.runner, (9, 100, 0.75, 0.05), tiles.cells[start:stop], words[i], contexts[j]
-        )
+    for tile in schedule(blocks, 0, 1):
+        tiles.train(tile[None], (9, 100, 0.75, 0.05), parameters.values, 0)
     model = ae.train_glove(counts, dim=9, epochs=1)
     assert np.array_equal(parameters.get(0, np.arange(300))[0], model.word_vectors)
 

@@ -66,7 +66,9 @@ def beside_the_kernel(bench: Bench, cases: list[tuple[str, ae.Cooccurrences, int
         plan = np.column_stack([blocks, blocks, 0 * blocks, 0 * blocks + len(tile)])
         arguments = run.runner, (dim, 100, 0.75, 0.05), tile.view(np.uint64), plan, values, bench.threads
         limit = partial(_core.glove.train_tiles, *arguments)
-        audit(bench, *training(name, counts, dim, epochs), "the kernel in cache", limit, repeats=1 + (dim < 768))
+        audit(
+            bench, *training(name, counts, dim, epochs), "the kernel in cache", limit, repeats=1 + (dim < 768)
+        )
 
 
 def training(name: str, counts: ae.Cooccurrences, dim: int, epochs: int):

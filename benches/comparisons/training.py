@@ -44,13 +44,7 @@ def alphaembed(bench: Bench, counts: ae.Cooccurrences, dim: int) -> tuple[float,
 
 def write_stanford_input(bench: Bench, counts: ae.Cooccurrences) -> float:
     """Gives Stanford's programs the same cells, and returns the time that `shuffle` takes."""
-    lines = (f"word{row} {count}\n" for row, count in enumerate(counts.vocabulary.counts))
-    (bench.scratch / "vocab.txt").write_text("".join(lines))
-    ordered = bench.scratch / "ordered.bin"
-    with ordered.open("wb") as file:
-        for rows in counts.chunks():
-            words = np.repeat(np.arange(rows.start, rows.stop), np.diff(rows.indptr))
-            np.rec.fromarrays([words + 1, rows.indices + 1, rows.data], formats="<i4,<i4,<f8").tofile(file)
+    ae.export_glove(counts, ordered := bench.scratch / "ordered.bin", bench.scratch / "vocab.txt")
     command = [bench.stanford("shuffle"), "-memory", 4, "-seed", 1]
     seconds = run_program(command, bench.scratch, ordered, bench.scratch / "shuffled.bin").seconds
     ordered.unlink()

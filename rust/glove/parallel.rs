@@ -3,8 +3,9 @@
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Condvar, Mutex, MutexGuard};
 
+use super::kernel::{Rule, train_tile};
+use super::parameters::Block;
 use super::tiles::Cell;
-use super::{Block, Rule, train_tile};
 use crate::simd::Level;
 use crate::{Error, Job, Result};
 

@@ -23,9 +23,6 @@ def deal(
 def cut(
     runner: Runner, strips: list[_Cells], lengths: list[NDArray[np.uint32]], seeds: list[int], blocks: int
 ) -> list[list[int]]: ...
-def train_tile(
-    runner: Runner, settings: _Rule, cells: _Cells, words: _Values, contexts: _Values
-) -> float: ...
 def train_tiles(
     runner: Runner, settings: _Rule, cells: _Cells, plan: NDArray[np.int64], values: _Values, blocks: int
 ) -> NDArray[np.float64]: ...

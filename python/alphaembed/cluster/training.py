@@ -110,6 +110,5 @@ def _train(
     values[0, : sizes[0]], values[1, : sizes[1]] = words.values, contexts.values
     room = max(0, allowance.memory - 2 * values.nbytes) // 2 // CELL_BYTES
     costs = train_plan(cells, plan, rule, values, room, allowance.run())
-    return _Arc(values[0, : sizes[0]], np.append(words.costs, costs)), _Arc(
-        values[1, : sizes[1]], contexts.costs
-    )
+    costs = np.append(words.costs, costs)
+    return _Arc(values[0, : sizes[0]], costs), _Arc(values[1, : sizes[1]], contexts.costs)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
-from itertools import pairwise
+from itertools import pairwise, starmap
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -115,21 +115,16 @@ class _Sorter:
         rows = (np.arange(0, len(self.lengths), self.blocks)[:, None] + members).ravel()
         rows = rows[rows < len(self.lengths)]
         bounds = offsets(self.lengths[rows])
-        with ThreadPoolExecutor(min(8, self.run.threads)) as pool:
-            for first, stop in ranges(bounds, min(self.room, PIECE_CELLS)):
-                breaks = np.flatnonzero(np.diff(rows[first:stop]) > 1) + first + 1
-                heads, ends = np.append(first, breaks), np.append(breaks, stop)
-                runs = self.indptr[rows[heads]], bounds[ends] - bounds[heads]
-                yield (
-                    first,
-                    (
-                        bounds[first : stop + 1] - bounds[first],
-                        np.require(self._gather(self.x.columns, *runs, pool), np.int32, ("C", "A")),
-                        np.require(self._gather(self.x.values, *runs, pool), np.float32, ("C", "A")),
-                    ),
-                )
+        for first, stop in ranges(bounds, min(self.room, PIECE_CELLS)):
+            breaks = np.flatnonzero(np.diff(rows[first:stop]) > 1) + first + 1
+            heads, ends = np.append(first, breaks), np.append(breaks, stop)
+            runs = self.indptr[rows[heads]], bounds[ends] - bounds[heads]
+            columns = np.require(self._gather(self.x.columns, *runs), np.int32, ("C", "A"))
+            values = np.require(self._gather(self.x.values, *runs), np.float32, ("C", "A"))
+            yield first, (bounds[first : stop + 1] - bounds[first], columns, values)
+            del columns, values
 
-    def _gather(self, array: AnyArray, starts: Ints, sizes: Ints, pool: ThreadPoolExecutor) -> NDArray[Any]:
+    def _gather(self, array: AnyArray, starts: Ints, sizes: Ints) -> NDArray[Any]:
         if len(starts) == 1:
             return array[starts[0] : starts[0] + sizes[0]]
         if not isinstance(array, DiskArray):
@@ -139,12 +134,10 @@ class _Sorter:
         # Short reads from the system's cache would only fight for the GIL.
         shares = min(8, self.run.threads) if sizes.mean() > 4096 else 1
         cuts = np.searchsorted(places, np.linspace(0, places[-1], shares + 1))
-        reads = [
-            pool.submit(array.read, starts[first:stop], sizes[first:stop], gathered[places[first] :])
-            for first, stop in pairwise(cuts)
-        ]
-        for read in reads:
-            read.result()
+        self.run.each(
+            lambda share: array.read(starts[share], sizes[share], gathered[places[share.start] :]),
+            starmap(slice, pairwise(cuts)),
+        )
         return gathered
 
 

@@ -12,14 +12,10 @@ use rayon::prelude::*;
 
 use super::runner::Runner;
 use crate::glove::tiles::{self, Cell};
-use crate::glove::{self, Block, Layout, Rule, Tile};
+use crate::glove::{self, Layout, Rule, Tile};
 
 /// `dim`, `x_max`, `power` and `learning_rate`.
 type Settings = (u16, f64, f32, f32);
-
-fn rule((dim, x_max, power, learning_rate): Settings) -> Rule {
-    Rule { layout: Layout { dim: dim.into() }, x_max, power, learning_rate }
-}
 
 fn cells_of<'a>(arrays: &'a mut [PyReadwriteArray1<'_, u64>]) -> PyResult<Vec<&'a mut [Cell]>> {
     arrays.iter_mut().map(|array| Ok(cast_slice_mut(array.as_slice_mut()?))).collect()
@@ -85,21 +81,6 @@ fn cut(
 }
 
 #[pyfunction]
-fn train_tile(
-    py: Python<'_>,
-    runner: &Runner,
-    settings: Settings,
-    cells: PyReadonlyArray1<'_, u64>,
-    mut words: PyReadwriteArrayDyn<'_, f32>,
-    mut contexts: PyReadwriteArrayDyn<'_, f32>,
-) -> PyResult<f64> {
-    let (rule, level, cells) = (rule(settings), runner.level, cast_slice(cells.as_slice()?));
-    let [mut words, mut contexts] =
-        [words.as_slice_mut()?, contexts.as_slice_mut()?].map(|values| Block::new(values, rule.layout));
-    runner.run(py, |job| glove::train_tile(level, rule, cells, &mut words, &mut contexts, job))
-}
-
-#[pyfunction]
 fn train_tiles<'py>(
     py: Python<'py>,
     runner: &Runner,
@@ -109,6 +90,8 @@ fn train_tiles<'py>(
     mut values: PyReadwriteArrayDyn<'_, f32>,
     blocks: usize,
 ) -> PyResult<Bound<'py, PyArray1<f64>>> {
+    let (dim, x_max, power, learning_rate) = settings;
+    let rule = Rule { layout: Layout { dim: dim.into() }, x_max, power, learning_rate };
     let (level, values) = (runner.level, values.as_slice_mut()?);
     let cells: &[Cell] = cast_slice(cells.as_slice()?);
     let tiles = plan.as_slice()?.as_chunks().0.iter().map(|entry: &[i64; 4]| {
@@ -117,8 +100,7 @@ fn train_tiles<'py>(
     });
     let tiles: Vec<_> =
         tiles.collect::<Option<_>>().ok_or_else(|| PyValueError::new_err("a tile lies outside the cells"))?;
-    let costs =
-        runner.run(py, |job| glove::train_tiles(level, rule(settings), &tiles, values, blocks, job))?;
+    let costs = runner.run(py, |job| glove::train_tiles(level, rule, &tiles, values, blocks, job))?;
     Ok(costs.into_pyarray(py))
 }
 
@@ -128,6 +110,5 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(initialize, module)?)?;
     module.add_function(wrap_pyfunction!(deal, module)?)?;
     module.add_function(wrap_pyfunction!(cut, module)?)?;
-    module.add_function(wrap_pyfunction!(train_tile, module)?)?;
     module.add_function(wrap_pyfunction!(train_tiles, module)?)
 }
