@@ -1,5 +1,7 @@
 import json
 import math
+import multiprocessing
+import os
 import weakref
 
 import numpy as np
@@ -142,3 +144,20 @@ def test_the_sweep_command(cli, tmp_path):
     status, out, _ = cli(*arguments, "--variant", "all")
     assert status == 0 and "150/150" in out and "E-u-U-I" in out and "tested on the other 100" in out
     assert "tested on" not in cli(*arguments, "--no-select")[1]
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_an_iterator_made_before_a_fork_works_in_the_child():
+    model = ae.GloveModel(range(50), *np.random.default_rng(0).random((2, 50, 4)))
+    expected, waiting = (model.embed_each([0, -np.inf], reference="uniform") for _ in range(2))
+    expected = [found.vectors for found in expected]
+
+    def check():
+        assert np.array_equal([found.vectors for found in waiting], expected)
+
+    child = multiprocessing.get_context("fork").Process(target=check)
+    child.start()
+    child.join(20)
+    child.kill()
+    assert child.exitcode == 0

@@ -35,7 +35,15 @@ class Run:
             progress = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
         self.progress = bool(progress)
         self.advance: Callable[[int], object] = _ignore
-        self.runner = _core.Runner(self.threads, os.environ.get("ALPHAEMBED_SIMD") or None)
+        self._simd = os.environ.get("ALPHAEMBED_SIMD") or None
+        self._runners = {os.getpid(): _core.Runner(self.threads, self._simd)}
+
+    @property
+    def runner(self) -> _core.Runner:
+        """An iterator may take its call into the child of a `fork`, which has none of the threads."""
+        if (process := os.getpid()) not in self._runners:
+            self._runners[process] = _core.Runner(self.threads, self._simd)
+        return self._runners[process]
 
     @contextmanager
     def bar(self, label: str, total: int | None, unit: str) -> Iterator[Callable[[int], object]]:

@@ -1,11 +1,13 @@
 """What the commands that score share: the options that name evaluation sets, and text tables."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from functools import reduce
 from typing import Any
 
 import click
 
 from .._container import is_ours
+from .._settings import Settings
 from ..embeddings import Embeddings
 from ..evaluation.baselines import baseline
 from ..evaluation.named import named_sets
@@ -14,14 +16,14 @@ from ..evaluation.sets import KINDS, EvaluationSet
 from ..interop import read_vectors
 from ..model import GloveModel
 from ..store import load
-from ._options import F
+from ._options import F, json_option, run_options, settings_options
 
 # --documents is a setting of counting.
 _OPTIONS = {kind: kind for kind in KINDS} | {"documents": "labelled"}
 
 
-def set_options(command: F) -> F:
-    """Adds the options that `read_sets` takes."""
+def scoring_options(*classes: type[Settings], skip: Collection[str] = ()) -> Callable[[F], F]:
+    """The options that `read_sets` takes, those of the settings `classes`, and those of every long run."""
     options: list[Callable[[F], F]] = [
         *(
             click.option(
@@ -34,10 +36,11 @@ def set_options(command: F) -> F:
         ),
         click.option("--columns", metavar="A,B,C", help="The sets' columns, by name or by number from 1."),
         click.option("--set-encoding", metavar="NAME", help="The sets' encoding.  [default: UTF-8]"),
+        settings_options(*classes, skip=skip),
+        json_option,
+        run_options,
     ]
-    for option in reversed(options):
-        command = option(command)
-    return command
+    return lambda command: reduce(lambda inner, option: option(inner), reversed(options), command)
 
 
 def read_sets(sources: Sequence[str], options: dict[str, Any], required: bool) -> list[EvaluationSet]:

@@ -10,14 +10,13 @@ from ..evaluation.comparison import compare_embeddings
 from ..evaluation.matching import EvaluationSettings
 from ..evaluation.scoring import evaluate
 from ..evaluation.task import Score
-from ._options import given, json_option, print_json, run_options, settings_options
-from ._sets import open_vectors, print_table, read_sets, set_options
+from ._options import given, print_json
+from ._sets import open_vectors, print_table, read_sets, scoring_options
 
 
 @click.command("evaluate")
 @click.argument("vectors")
 @click.argument("sets", nargs=-1)
-@set_options
 @click.option(
     "--against",
     multiple=True,
@@ -28,9 +27,7 @@ from ._sets import open_vectors, print_table, read_sets, set_options
     "--baseline", type=click.Choice(BASELINES), default="U+V", show_default=True, help="A model's vectors."
 )
 @click.option("--sections", is_flag=True, help="Also list each section of an analogy set.")
-@settings_options(EvaluationSettings)
-@json_option
-@run_options
+@scoring_options(EvaluationSettings)
 def command(
     vectors: str,
     sets: tuple[str, ...],

@@ -8,8 +8,8 @@ import click
 from ..counting.sources import Corpus
 from ..experiment.running import CLASSES, run_experiment
 from ..experiment.tables import summary_table
-from ._options import given, json_option, memory_options, print_json, run_options, settings_options
-from ._sets import print_table, read_sets, set_options
+from ._options import given, memory_options, print_json
+from ._sets import print_table, read_sets, scoring_options
 from .count import corpus_argument
 
 
@@ -31,11 +31,8 @@ from .count import corpus_argument
     metavar="SET",
     help="A file, a folder or a name. Repeat it for more.  [default: seven usual sets, which are downloaded]",
 )
-@set_options
-@settings_options(*CLASSES, skip=["dim"])
+@scoring_options(*CLASSES, skip=["dim"])
 @memory_options
-@json_option
-@run_options
 def command(corpus: Corpus, output: str, sets: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Redo the paper's experiment on CORPUS: count, train, sweep every variant, and write a report."""
     datasets = read_sets(sets, options, required=False)

@@ -9,14 +9,13 @@ from ..evaluation.matching import EvaluationSettings
 from ..evaluation.selection import TUNING_SHARE, select_alpha
 from ..evaluation.sweeping import ALPHAS, Sweep, parse_alphas, sweep
 from ..model import GloveModel
-from ._options import given, json_option, load_as, print_json, run_options, settings_options
-from ._sets import print_table, read_sets, set_options
+from ._options import given, load_as, print_json
+from ._sets import print_table, read_sets, scoring_options
 
 
 @click.command("sweep")
 @click.argument("model")
 @click.argument("sets", nargs=-1)
-@set_options
 @click.option(
     "--alphas",
     type=parse_alphas,
@@ -30,9 +29,7 @@ from ._sets import print_table, read_sets, set_options
 @click.option(
     "--tuning-share", default=TUNING_SHARE, help="The share of items to choose α on.  [default: 1/3]"
 )
-@settings_options(EmbedSettings, EvaluationSettings)
-@json_option
-@run_options
+@scoring_options(EmbedSettings, EvaluationSettings)
 def command(
     model: str,
     sets: tuple[str, ...],
