@@ -52,6 +52,10 @@ pub struct Slots<'a> {
 }
 
 impl Slots<'_> {
+    pub fn count(self) -> usize {
+        self.slots.len()
+    }
+
     #[inline(always)]
     fn home(self, key: Key) -> usize {
         let product =
@@ -119,10 +123,19 @@ impl Lexicon {
         16 * (self.short.len() + self.len()) + 9 * self.long.capacity() + self.spellings.len()
     }
 
-    /// The table and the counts, for a loop that counts the short spellings that are already here.
+    /// The table, for a loop that finds the short spellings that are already here.
     #[inline(always)]
-    pub(super) fn known(&mut self) -> (Slots<'_>, &mut [u64]) {
-        (Slots { slots: &self.short, seeds: self.seeds }, &mut self.counts)
+    pub fn slots(&self) -> Slots<'_> {
+        Slots { slots: &self.short, seeds: self.seeds }
+    }
+
+    /// Counts occurrences. In a loop of its own, many of them wait for memory at once.
+    pub fn count(&mut self, numbers: &[u32]) {
+        for &number in numbers {
+            if let Some(count) = self.counts.get_mut(number as usize) {
+                *count += 1;
+            }
+        }
     }
 
     /// Makes room for `more` spellings. Until they have come, no search starts from another slot.
@@ -131,7 +144,7 @@ impl Lexicon {
         if needed > self.short.len() {
             let old = std::mem::replace(&mut self.short, Zeroed::new(needed.next_power_of_two())?);
             for &slot in old.iter().filter(|&&slot| slot != 0) {
-                let (slots, key) = (self.known().0, Key::of_slot(slot));
+                let (slots, key) = (self.slots(), Key::of_slot(slot));
                 if let Err(free) = slots.find(key, slots.home(key)) {
                     self.short[free] = slot;
                 }
@@ -140,16 +153,12 @@ impl Lexicon {
         Ok(())
     }
 
-    pub fn slot_count(&self) -> usize {
-        self.short.len()
-    }
-
-    /// Counts one occurrence of a spelling, which is not empty, and gives its number.
+    /// The number of a spelling, which is not empty, and may be new.
     pub fn add(&mut self, spelling: &[u8]) -> Result<u32> {
         let next = self.len() as u32;
         let number = if spelling.len() <= SHORT {
             self.reserve(1)?;
-            let (slots, key) = (self.known().0, Key::of(spelling));
+            let (slots, key) = (self.slots(), Key::of(spelling));
             slots.find(key, slots.home(key)).unwrap_or_else(|free| {
                 self.short[free] = key.0 | u128::from(next) << KEY_BITS;
                 next
@@ -168,7 +177,6 @@ impl Lexicon {
             self.bounds.push(self.spellings.len());
             self.counts.push(0);
         }
-        self.counts[number as usize] += 1;
         Ok(number)
     }
 

@@ -5,7 +5,7 @@
 
 use fearless_simd::{Simd, dispatch, prelude::*, u8x64};
 
-use super::lexicon::{Key, Lexicon};
+use super::lexicon::{Key, Lexicon, Slots};
 use super::{CELL_BYTE, END, END_BYTE, GIVEN_BYTE, MAX_TOKEN_BYTES, Spelling};
 use crate::simd::Level;
 use crate::{Error, Result};
@@ -69,7 +69,7 @@ fn scan_with<S: Simd>(
     let (mut next, mut in_run) = (classify(simd, text, spelling, 0), 0);
     for page in (0..text.bytes.len()).step_by(PAGE) {
         lexicon.reserve(PAGE)?;
-        let (slots, mut found) = (lexicon.known().0, 0);
+        let (slots, mut found) = (lexicon.slots(), 0);
         for base in (page..text.bytes.len().min(page + PAGE)).step_by(64) {
             let (runs, ends) = std::mem::replace(&mut next, classify(simd, text, spelling, base + 64));
             let gaps = !(u128::from(next.0) << 64 | u128::from(runs));
@@ -85,18 +85,19 @@ fn scan_with<S: Simd>(
             }
         }
 
-        let slot_count = lexicon.slot_count();
+        let slot_count = slots.count();
         let mut rest = &starts[..found];
         while let Some((start, after)) = {
             // Only a run with very many tokens makes the table grow here, which moves the homes.
-            let known =
-                if lexicon.slot_count() == slot_count { add_known(rest, lexicon, &mut numbers) } else { 0 };
+            let slots = lexicon.slots();
+            let known = if slots.count() == slot_count { add_known(rest, slots, &mut numbers) } else { 0 };
             rest[known..].split_first()
         } {
             add_any(text, start.at, spelling, lexicon, &mut numbers)?;
             rest = after;
         }
     }
+    lexicon.count(&numbers);
     Ok(numbers)
 }
 
@@ -123,19 +124,17 @@ fn classify<S: Simd>(simd: S, text: Text<'_>, spelling: Spelling, base: usize) -
     (runs & !marked, if text.layout == Layout::Lines { marked | line_ends } else { marked })
 }
 
-/// Counts runs for as long as each is a short spelling that the lexicon has, and says how many were.
+/// Numbers runs for as long as each is a short spelling that the lexicon has, and says how many were.
 #[inline(always)]
-fn add_known(starts: &[Start], lexicon: &mut Lexicon, numbers: &mut Vec<u32>) -> usize {
-    let (slots, counts) = lexicon.known();
+fn add_known(starts: &[Start], slots: Slots<'_>, numbers: &mut Vec<u32>) -> usize {
     for (done, start) in starts.iter().enumerate() {
         let Ok(number) = slots.find(start.key, start.home) else { return done };
-        counts[number as usize] += 1;
         numbers.push(number);
     }
     starts.len()
 }
 
-/// Counts whatever starts at `at`.
+/// Numbers whatever starts at `at`.
 fn add_any(
     text: Text<'_>,
     at: usize,

@@ -75,7 +75,7 @@ pub struct WordIndex {
 impl WordIndex {
     /// The row of each id below `id_bound`. An id that `list` lacks, a stop word's, is [`DROPPED`].
     pub fn rows_of_ids(&self, list: WordList<'_>, id_bound: usize, job: &Job) -> Result<Vec<u32>> {
-        let rows: Vec<_> = (0..id_bound).map(|_| AtomicU32::new(DROPPED)).collect();
+        let rows: Vec<_> = (0..id_bound).into_par_iter().map(|_| AtomicU32::new(DROPPED)).collect();
         self.visit(list, job, |id, row, _| rows[id as usize].store(row, Relaxed))?;
         Ok(rows.into_iter().map(AtomicU32::into_inner).collect())
     }

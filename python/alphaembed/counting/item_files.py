@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .._running import Run
+from .ahead import map_ahead
 from .files import CELL, name_of, read_utf8
 from .id_corpus import IdCorpus
 from .sources import Source
@@ -21,9 +22,9 @@ from .titles import without_titles
 Codes = NDArray[np.uint32]
 _BYTES_IN_HAND = 1 << 23
 _NUMBERED = re.compile(r"(item|product|article|column|v)[ _.]?\d{1,9}", re.IGNORECASE)
-_INTEGER = re.compile(r"(0|-?[1-9][0-9]{0,17})(\.0)?")
+_INTEGERS = re.compile(rb"(?:(?:0|-?[1-9][0-9]{0,17})(?:\.0)?%b)*+" % CELL)
 _ROUNDED = re.compile(r"\d[.,]\d+E\+\d\d")
-_MISSING = ("NA", "N/A", "#N/A", "<NA>", "NULL", "null", "NaN", "nan", "None", "\\N")
+_MISSING = {"NA", "N/A", "#N/A", "<NA>", "NULL", "null", "NaN", "nan", "None", "\\N"}
 """How R, spreadsheets, databases and Python write a missing value."""
 
 
@@ -37,9 +38,8 @@ class Coded(NamedTuple):
 def _coded(codes: Codes, names: list[str], where: str) -> Coded:
     """If all the names are plain integers they become `int`s, as they would in a data frame."""
     _refuse_missing(codes, names, where)
-    if all(map(_INTEGER.fullmatch, names)):
-        numbers = [int(name.removesuffix(".0")) for name in names]
-        distinct, merged = np.unique(np.array(numbers, np.int64), return_inverse=True)
+    if (numbers := _integers(names)) is not None:
+        distinct, merged = np.unique(numbers, return_inverse=True)
         return Coded(merged.astype(np.uint32)[codes], distinct.tolist())
     if rounded := next(filter(_ROUNDED.fullmatch, names), None):
         raise ValueError(
@@ -49,13 +49,18 @@ def _coded(codes: Codes, names: list[str], where: str) -> Coded:
     return Coded(codes, names)
 
 
+def _integers(names: list[str]) -> NDArray[np.int64] | None:
+    cells = CELL.join(map(str.encode, names)) + CELL
+    return _core.count.integers(cells.replace(b".0", b"")) if _INTEGERS.fullmatch(cells) else None
+
+
 def _refuse_missing(codes: Codes, names: list[str], where: str) -> None:
     """NA can be a name too, but hardly the commonest one, or the only one among integers."""
     if marks := [code for code, name in enumerate(names) if name in _MISSING]:
         counts = np.bincount(codes)
         mark = max(marks, key=counts.__getitem__)
-        others = (name for name in names if name not in _MISSING)
-        if counts[mark] == counts.max() > 1 or all(map(_INTEGER.fullmatch, others)):
+        others = [name for name in names if name not in _MISSING]
+        if counts[mark] == counts.max() > 1 or not others or _integers(others) is not None:
             raise ValueError(
                 f"{where} has {names[mark]!r} where a name should be, which looks like a missing value. "
                 "Remove those events, or empty those cells of baskets; if it is a name, spell it another way"
@@ -137,23 +142,24 @@ def _basket_separator(sample: list[str], name: str) -> str:
 def read_events(
     source: Source, columns: dict[str, str], encoding: str | None, run: Run
 ) -> tuple[Coded, Coded, Times | None]:
-    """The columns that "group", "item" and maybe "time" name."""
-    coders = {role: (_core.count.Coder(), list[Codes]()) for role in ("group", "item")}
+    """The columns that "group", "item" and maybe "time" name, in that order."""
+
+    def checked(rows: Rows) -> tuple[Rows, list[Times]]:
+        for column, cells in zip(columns.values(), rows.columns, strict=True):
+            ends = np.frombuffer(CELL + cells, np.uint8) == ord(CELL)
+            if (ends[1:] & ends[:-1]).any():
+                where = rows.where(cells.split(CELL).index(b""))
+                raise ValueError(f"{where}: {column!r} is empty. Fill it in, or remove such rows")
+        return rows, [parse_times(cells, rows.where) for cells in rows.columns[2:]]
+
+    coders = [(_core.count.Coder(), list[Codes]()) for _ in ("group", "item")]
     times, name = [], "the table"
     for lines in _each_file(source, encoding, run):
         table, name = Table(lines, columns.values()), lines.name
-        for rows in table.rows([table.column(column, role) for role, column in columns.items()]):
-            for (role, column), cells in zip(columns.items(), rows.columns, strict=True):
-                ends = np.frombuffer(CELL + cells, np.uint8) == ord(CELL)
-                if (ends[1:] & ends[:-1]).any():
-                    row = cells.split(CELL).index(b"")
-                    raise ValueError(
-                        f"{rows.where(row)}: {column!r} is empty. Fill it in, or remove such rows"
-                    )
-                if role in coders:
-                    coder, codes = coders[role]
-                    codes.append(coder.add(run.runner, cells, name))
-                else:
-                    times.append(parse_times(cells, rows.where))
-    groups, items = (_coded(_joined(codes), coder.names(), name) for coder, codes in coders.values())
+        places = [table.column(column, role) for role, column in columns.items()]
+        for rows, own_times in map_ahead(checked, table.rows(places), run.threads):
+            times += own_times
+            for (coder, codes), cells in zip(coders, rows.columns, strict=False):
+                codes.append(coder.add(run.runner, cells, name))
+    groups, items = (_coded(_joined(codes), coder.names(), name) for coder, codes in coders)
     return groups, items, join_times(times, name) if times else None
