@@ -7,7 +7,6 @@ use std::sync::{Condvar, Mutex};
 use fearless_simd::dispatch;
 use rayon::prelude::*;
 
-use super::pages::Pages;
 use super::sums::{Adder, Cells, Sums};
 use crate::simd::Level;
 use crate::{Job, Result};
@@ -72,7 +71,7 @@ pub fn fill<T: Copy + Default + Send + Sync>(
     let long = (LEAD as u64 * TASK_ADDITIONS).max(16 * (columns * threads) as u64);
     let long = if threads > 1 && source.splits() { long } else { u64::MAX };
 
-    let queue = Queue::new(output, first..end, threads);
+    let queue = Queue::new(output, first..end, LEAD * threads);
     loop {
         while let Some(row) = queue.claim_long(source, long) {
             let mut cells = Cells::default();
@@ -155,7 +154,7 @@ fn add_on_all(source: &impl Source, row: usize, all: &mut [Sums], level: Level, 
 struct Queue<'a, T> {
     state: Mutex<State<'a, T>>,
     moved: Condvar,
-    threads: usize,
+    max_waiting: usize,
 }
 
 struct State<'a, T> {
@@ -168,10 +167,10 @@ struct State<'a, T> {
 }
 
 impl<'a, T: Copy + Default> Queue<'a, T> {
-    fn new(free: Output<'a, T>, rows: Range<usize>, threads: usize) -> Self {
+    fn new(free: Output<'a, T>, rows: Range<usize>, max_waiting: usize) -> Self {
         let (waiting, spare) = Default::default();
         let state = State { written: rows.start, unclaimed: rows, stopped: false, waiting, spare, free };
-        Self { state: Mutex::new(state), moved: Condvar::new(), threads }
+        Self { state: Mutex::new(state), moved: Condvar::new(), max_waiting }
     }
 
     /// The next row, if it takes more than `long` additions.
@@ -183,7 +182,7 @@ impl<'a, T: Copy + Default> Queue<'a, T> {
 
     /// The next rows before such a row, and empty buffers for them.
     fn claim(&self, source: &impl Source, long: u64) -> Option<(Range<usize>, Cells<T>)> {
-        let too_far = |state: &mut State<T>| !state.stopped && state.waiting.len() >= LEAD * self.threads;
+        let too_far = |state: &mut State<T>| !state.stopped && state.waiting.len() >= self.max_waiting;
         let mut state = self.moved.wait_while(self.state.lock().expect(POISONED), too_far).expect(POISONED);
         let rows = take_task(source, &mut state.unclaimed, long);
         (!state.stopped && !rows.is_empty()).then(|| (rows, state.spare.pop().unwrap_or_default()))
@@ -207,10 +206,6 @@ impl<'a, T: Copy + Default> Queue<'a, T> {
             let lengths = state.free.lengths.split_off_mut(..rows).unwrap_or_default();
             let columns = state.free.columns.split_off_mut(..cells.len).unwrap_or_default();
             let values = state.free.values.split_off_mut(..cells.len).unwrap_or_default();
-            let pages = [
-                Pages::ahead(columns, state.free.columns, self.threads),
-                Pages::ahead(values, state.free.values, self.threads),
-            ];
             drop(state);
             self.moved.notify_all();
 
@@ -218,7 +213,6 @@ impl<'a, T: Copy + Default> Queue<'a, T> {
             columns.copy_from_slice(&cells.columns[..cells.len]);
             values.copy_from_slice(&cells.values[..cells.len]);
             items += (start..start + rows).map(|row| source.items(row) as u64).sum::<u64>();
-            pages.into_iter().for_each(Pages::map);
             cells.lengths.clear();
             cells.len = 0;
             state = self.state.lock().expect(POISONED);

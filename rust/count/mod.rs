@@ -8,7 +8,6 @@
 pub mod baskets;
 mod contexts;
 mod fill;
-mod pages;
 mod positions;
 mod sum;
 mod sums;
