@@ -25,15 +25,15 @@ class Counted(NamedTuple):
     cells: int
 
 
-def count_in_process(bench: Bench, corpus: Path, settings: dict[str, Any], repeats: int = 3) -> Counted:
-    """The quickest of some runs."""
+def count_in_process(bench: Bench, corpus: Path, settings: dict[str, Any], repeats: int = 5) -> list[Counted]:
+    """Some runs, the quickest first."""
     script = SCRIPT.format(corpus=str(corpus.resolve()), settings={**settings, "threads": bench.threads})
     runs = []
     for _ in range(repeats):
         finished = run_program([sys.executable, "-c", script], bench.scratch)
         seconds, *sizes = finished.log.split()
         runs.append(Counted(float(seconds), finished.seconds, finished.peak_bytes, *map(int, sizes)))
-    return min(runs)
+    return sorted(runs)
 
 
 def count_with_stanford(bench: Bench, text: Path) -> list[Finished]:

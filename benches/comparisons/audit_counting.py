@@ -1,12 +1,12 @@
 """Every way into counting, on inputs that it wasn't tuned to, each beside a peer or a limit."""
 
 import bz2
-import gzip
 import json
 import lzma
 import sys
 from collections import Counter, deque
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -39,7 +39,7 @@ def text(bench: Bench) -> Iterator[Row]:
     folder.mkdir(exist_ok=True)
     files = [_lines(bench, f"posts/{number}.txt", [post]) for number, post in enumerate(posts)]
     plain, saved = ("one plain file", lambda: _count(news)(bench.threads)), bench.scratch / "counts"
-    large = [bench.text(part) for part in (2, 3)]
+    large = tuple(bench.text(part) for part in (2, 3))
 
     def cli(*corpus: object, stdin: Path | None = None) -> Callable[[int], object]:
         return lambda threads: command(
@@ -51,7 +51,12 @@ def text(bench: Bench) -> Iterator[Row]:
     yield f"Wikipedia, {_size(*large)}", _count(large), "wc -w", lambda: _program(bench, "wc", "-w", *large)
     yield "the posts in Cyrillic letters", _count(russian), *plain
     yield "the posts as one line", _count(line), *plain
-    yield f"the posts as {len(files):,} files", _count(folder), *plain
+    yield (
+        f"the posts as {len(files):,} files",
+        _count(folder),
+        "reading them",
+        lambda: list(map(Path.read_bytes, files)),
+    )
     yield "the posts to text", _read(news), "Python's lines", lambda: deque(news.open(encoding="utf-8"), 0)
     yield "`count`, 20 posts", cli(tiny), "import numpy", lambda: _program(bench, *_python("import numpy"))
     yield "`count -`, the posts, with saving", cli("-", stdin=news), *plain
@@ -63,9 +68,9 @@ def packed(bench: Bench) -> Iterator[Row]:
     def unpack(file: Path) -> Callable[[], object]:
         return lambda: deque(read_bytes(file, 1 << 21, None), 0)
 
-    news = _lines(bench, "news.txt", _posts(bench)).read_bytes()
-    for suffix, pack in {"gz": gzip.compress, "xz": lambda data: lzma.compress(data, preset=1)}.items():
-        file = _write(bench, f"news.{suffix}", lambda: pack(news))  # noqa: B023
+    news = _lines(bench, "news.txt", _posts(bench))
+    for suffix, program in {"gz": "gzip", "zst": "zstd", "xz": "xz"}.items():
+        run_program([program, "-3"], bench.scratch, news, file := bench.scratch / f"news.{suffix}")
         yield f"the posts in .{suffix}", _count(file), "unpacking alone", unpack(file)
 
     head, start, rest = bz2.decompress((bench.data / DUMP).read_bytes()).partition(b"<page>")
@@ -124,13 +129,19 @@ def tables(bench: Bench) -> Iterator[Row]:
     yield "10M events in a frame", events(log, "at"), "pandas' sort", lambda: log.sort_values(["user", "at"])
     part = log[:2_000_000].assign(date=lambda part: pd.to_datetime(part["at"], unit="s"))
     file = _write(bench, "log.csv", lambda: part.to_csv(index=False).encode())
-    for time, dates in (("at", []), ("date", ["date"])):
-        yield (
-            f"2M events in CSV, with {'dates' if dates else 'numbers'}",
-            events(file, time),
-            "pandas, reading",
-            lambda: pd.read_csv(file, usecols=["user", "item", time], parse_dates=dates),  # noqa: B023
-        )
+    read = partial(pd.read_csv, file)
+    yield (
+        "2M events in CSV",
+        events(file, "at"),
+        "pandas, reading",
+        lambda: read(usecols=["user", "item", "at"]),
+    )
+    yield (
+        "the same, with dates",
+        events(file, "date"),
+        "pandas, reading and sorting",
+        lambda: read(usecols=["user", "item", "date"], parse_dates=["date"]).sort_values(["user", "date"]),
+    )
 
 
 def methods(bench: Bench) -> Iterator[Row]:
@@ -154,7 +165,9 @@ def methods(bench: Bench) -> Iterator[Row]:
 
 
 def _count(corpus: Any, **settings: Any) -> Callable[[int], object]:
-    return lambda threads: ae.count_cooccurrences(corpus, threads=threads, **settings)
+    """A list comes through a generator."""
+    fresh = (lambda: (entry for entry in corpus)) if isinstance(corpus, list) else lambda: corpus
+    return lambda threads: ae.count_cooccurrences(fresh(), threads=threads, **settings)
 
 
 def _read(file: Path) -> Callable[[int], object]:

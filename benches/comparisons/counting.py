@@ -14,12 +14,14 @@ RECORD = np.dtype([("row", "<i4"), ("column", "<i4"), ("value", "<f8")])
 def run(bench: Bench) -> None:
     text = bench.text()
     # Stanford leaves over a gigabyte for the system to write out, which would share our cores.
-    ours = count_in_process(bench, text, SETTINGS)
+    ours, *_, slowest = count_in_process(bench, text, SETTINGS)
     stanford = count_with_stanford(bench, text)
     seconds, peak = sum(step.seconds for step in stanford), max(step.peak_bytes for step in stanford)
     memory = f"peak {ours.peak_bytes / 1e9:.2f} GB against {peak / 1e9:.2f} GB"
     report("count enwiki-1", ours.seconds, "Stanford", seconds, memory)
     report("the same, with Python's start and exit", ours.process_seconds, "Stanford", seconds)
+    # A virtual machine can give its free memory back to its host, and then new memory is slow to touch.
+    report("the same, the slowest of 5 runs", slowest.seconds, "Stanford", seconds)
 
     counts = ae.count_cooccurrences(text, **SETTINGS, threads=bench.threads)
     vocabulary, cells = bench.scratch / "vocab.txt", bench.scratch / "cooccurrence.bin"

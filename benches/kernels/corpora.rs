@@ -1,9 +1,13 @@
-//! Stripping MediaWiki's markup, and sorting events.
+//! Unpacking bzip2, stripping MediaWiki's markup, cutting records, and sorting events.
 
 use std::collections::HashMap;
+use std::io::{self, Cursor, Read};
 
 use alphaembed::Job;
+use alphaembed::corpus::compression::Compression;
 use alphaembed::corpus::events::sort_events;
+use alphaembed::corpus::json_lines;
+use alphaembed::corpus::table::{Table, Wanted};
 use alphaembed::corpus::wikitext::Markup;
 use criterion::{Criterion, Throughput};
 
@@ -20,6 +24,27 @@ pub fn bench(criterion: &mut Criterion) {
     group.bench_function("strip", |bencher| bencher.iter(|| markup.strip(&page, &mut Vec::new())));
 
     let mut random = fastrand::Rng::with_seed(0);
+    let log: String =
+        (0..100_000).map(|row| format!("{row},\"film {}\",4.5\n", random.u32(..GROUPS))).collect();
+    let header = ["user", "item", "stars"].map(String::from).to_vec();
+    let table = Table { separator: b',', header, wanted: Wanted::Names(vec![0, 1]) };
+    group.throughput(Throughput::Bytes(log.len() as u64));
+    group.bench_function("csv", |bencher| bencher.iter(|| table.cut(&log, true)));
+
+    let mut packed = Vec::new();
+    bzip2::read::BzEncoder::new(log.as_bytes(), bzip2::Compression::fast()).read_to_end(&mut packed).unwrap();
+    group.bench_function("bzip2", |bencher| {
+        bencher.iter(|| {
+            let decoder =
+                Compression::Bzip2.decoder(Cursor::new(packed.clone()), rayon::current_num_threads());
+            io::copy(&mut decoder.unwrap(), &mut io::sink()).unwrap()
+        });
+    });
+
+    let records = format!("{{\"id\": 1, \"text\": {PARAGRAPH:?}}}\n").repeat(5000);
+    group.throughput(Throughput::Bytes(records.len() as u64));
+    group.bench_function("json", |bencher| bencher.iter(|| json_lines::texts(&records, "text").unwrap()));
+
     let (users, times): (Vec<_>, Vec<_>) =
         (0..EVENTS).map(|_| (random.u32(..GROUPS), random.i64(..))).unzip();
     let (job, mut sorted) = (Job::default(), vec![[0; 2]; EVENTS]);

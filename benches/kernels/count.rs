@@ -1,8 +1,8 @@
-//! Tokenising and counting, on text whose words follow Zipf's law.
+//! Tokenising, counting windows and baskets, and adding counts, on text whose words follow Zipf's law.
 
 use alphaembed::Job;
 use alphaembed::corpus::{END, Layout, Spelling, Text, Tokenizer};
-use alphaembed::count::{Context, Contexts, Output, Positions, fill};
+use alphaembed::count::{Context, Contexts, Matrix, Output, Positions, Source, Sum, baskets, fill};
 use alphaembed::simd::Level;
 use criterion::{Criterion, Throughput};
 
@@ -29,17 +29,38 @@ pub fn bench(criterion: &mut Criterion) {
         });
     });
 
-    let weights: Vec<_> = (1..=WINDOW).map(|distance| (1 << 32) / distance).collect();
     let room = TOKENS * 2 * WINDOW as usize;
-    let (mut lengths, mut columns, mut values) = (vec![0; WORDS as usize], vec![0; room], vec![0.0; room]);
-    group.bench_function("rows", |bencher| {
-        bencher.iter(|| {
-            let positions = &Positions::new(&tokens, 0..TOKENS, 0..WORDS, &job).unwrap();
-            let context = Context::Window { weights: &weights, symmetric: true };
-            let source = Contexts { tokens: &tokens, positions, context };
-            let output = Output { lengths: &mut lengths, columns: &mut columns, values: &mut values };
-            fill(&source, 0, (WORDS as usize, threads), |sum| sum as i64 as f32, output, level, &job).unwrap()
-        });
+    let mut out = (vec![0; WORDS as usize], vec![0; room], vec![0.0; room]);
+    let count = |tokens: &[u32], context, out: &mut Cells| {
+        let positions = &Positions::new(tokens, 0..tokens.len(), 0..WORDS, &job).unwrap();
+        write(&Contexts { tokens, positions, context }, out);
+    };
+    let orders: Vec<_> = tokens.chunks(WINDOW as usize).flat_map(|items| [items, &[END]].concat()).collect();
+    group.bench_function("baskets", |bencher| {
+        let groups = || baskets::lay_out(&orders, false, &job).unwrap().0.concat();
+        bencher.iter(|| count(&groups(), Context::Basket { one: 1.0 }, &mut out));
     });
+
+    let weights: Vec<_> = (1..=WINDOW).map(|distance| (1 << 32) / distance).collect();
+    let window = Context::Window { weights: &weights, symmetric: true };
+    group.bench_function("rows", |bencher| bencher.iter(|| count(&tokens, window, &mut out)));
+
+    count(&tokens, window, &mut out);
+    let (lengths, columns, values) = &out.clone();
+    let bounds: Vec<_> = [0]
+        .iter()
+        .chain(lengths)
+        .scan(0, |sum, length| Some(*sum + length).inspect(|&at| *sum = at))
+        .collect();
+    let matrix = || Matrix { starts: &bounds, stops: &bounds[1..], columns, values, new_columns: None };
+    group.bench_function("add", |bencher| bencher.iter(|| write(&Sum(vec![matrix(), matrix()]), &mut out)));
     group.finish();
+}
+
+type Cells = (Vec<i64>, Vec<i32>, Vec<f32>);
+
+fn write(source: &impl Source, (lengths, columns, values): &mut Cells) {
+    let (shape, output) =
+        ((WORDS as usize, rayon::current_num_threads()), Output { lengths, columns, values });
+    fill(source, 0, shape, |sum| sum as i64 as f32, output, Level::new(), &Job::default()).unwrap();
 }
