@@ -107,7 +107,9 @@ class Cooccurrences:
         from scipy.sparse import csr_array
 
         n = len(self.vocabulary)
-        return csr_array((self.data, self.indices, self.indptr), shape=(n, n))
+        # SciPy makes the columns as wide as the offsets. They are copied, since it can change them in place.
+        index = np.int32 if self.nnz < 2**31 else np.int64
+        return csr_array((self.data, self.indices.astype(index), self.indptr.astype(index)), shape=(n, n))
 
     @classmethod
     def from_scipy(cls, matrix: Any, words: Iterable[Word]) -> "Cooccurrences":

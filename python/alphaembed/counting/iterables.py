@@ -6,7 +6,7 @@ kind, long or at fault, come here.
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,6 @@ GIVEN = "a document"
 """What messages call text that came as strings."""
 _NAMES_CHECKED = 16
 _JOINED_BYTES = 1 << 18
-_TOKENS_AT_ONCE = 1 << 14
 
 
 def blocks_of(
@@ -43,7 +42,7 @@ def blocks_of(
             named += number <= _NAMES_CHECKED and _is_file(entry)
             yield from cut_blocks(_encoded(entry, number - 1, size), settings, GIVEN)
         else:
-            yield from _token_blocks(entry, number - 1, sets)
+            yield from _token_blocks(entry, number - 1, size, sets)
         while number >= _NAMES_CHECKED and not waiting:
             text, taken, waiting = _core.count.join_documents(rest, size, not is_text, sets)
             if not taken:
@@ -80,7 +79,7 @@ def _encoded(text: str, number: int, size: int) -> Iterator[bytes]:
         yield part + END * (start + size >= len(text))
 
 
-def _token_blocks(tokens: Any, number: int, sets: bool) -> Iterator[Block]:
+def _token_blocks(tokens: Any, number: int, size: int, sets: bool) -> Iterator[Block]:
     name = f"document {number}"
     if isinstance(tokens, bytes | bytearray | Mapping) or not isinstance(tokens, Iterable):
         raise ValueError(f"{name} must be a string, a list of tokens or a Path, not {tokens!r:.60}")
@@ -89,22 +88,8 @@ def _token_blocks(tokens: Any, number: int, sets: bool) -> Iterator[Block]:
             f"{name} is a set, which has no order for a window. Pass window=None to count baskets, "
             "or pass lists"
         )
-    for part in _parts(tokens):
-        try:
-            text = _core.count.join_tokens(part)
-        except ValueError as error:
-            raise ValueError(f"{name}: {error}") from None
-        yield Block(text + END * (len(part) < _TOKENS_AT_ONCE), "tokens", name)
-
-
-def _parts(tokens: Iterable[Any]) -> Iterator[list[Any]]:
-    """Lists of `_TOKENS_AT_ONCE` tokens, and then a shorter one."""
-    if isinstance(tokens, np.ndarray) and tokens.ndim == 1:
-        yield from (
-            tokens[at : at + _TOKENS_AT_ONCE].tolist() for at in range(0, len(tokens) + 1, _TOKENS_AT_ONCE)
-        )
-        return
-    rest = iter(tokens)
-    while len(part := list(islice(rest, _TOKENS_AT_ONCE))) == _TOKENS_AT_ONCE:
-        yield part
-    yield part
+    rest, text = iter(tokens), b""
+    if isinstance(tokens, np.ndarray) and tokens.ndim == 1:  # whose own scalars are slow to make
+        rest = chain.from_iterable(tokens[at : at + size].tolist() for at in range(0, len(tokens), size))
+    while not text.endswith(END):
+        yield Block(text := _core.count.join_tokens(rest, size, name), "tokens", name)

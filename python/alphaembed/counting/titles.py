@@ -43,10 +43,13 @@ def _is_title(rows: list[list[str]], body: NDArray[np.uint32], names: list[str])
         return False
     if not rows[-1] and np.trim_zeros(sizes).all():
         return True
-    distinct, places, counts = np.unique(items, return_inverse=True, return_counts=True)
-    if all(any(map(str.isalpha, "".join(row))) for row in rows if row) and not any(
-        any(map(str.isalpha, names[code])) for code in distinct
-    ):
+    counts = np.bincount(items)
+    worded = all(_has_letter("".join(row)) for row in rows if row)
+    if worded and not any(_has_letter(names[code]) for code in np.flatnonzero(counts)):
         return True
-    alike = np.maximum.reduceat(counts[places], np.cumsum(filled) - filled) == 1
+    alike = ~np.logical_or.reduceat((counts > 1)[items], np.cumsum(filled) - filled)
     return len(filled) >= _TELLING_ROWS and 1000 * int(alike.sum()) <= len(filled)
+
+
+def _has_letter(text: str) -> bool:
+    return any(map(str.isalpha, text))

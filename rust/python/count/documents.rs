@@ -1,6 +1,6 @@
 //! Python's documents → bytes for the tokenizer. No other thread can share this work, so it only copies.
 
-use numpy::PyUntypedArray;
+use numpy::{PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyFrozenSet, PyIterator, PyList, PySet, PyString, PyTuple};
@@ -39,28 +39,17 @@ fn join_documents<'py>(
     let (py, mut out, mut taken, mut left) = (documents.py(), Vec::new(), 0, Vec::new());
     for document in documents {
         let (document, start) = (document?, out.len());
-        let is_set =
-            document.is_exact_instance_of::<PySet>() || document.is_exact_instance_of::<PyFrozenSet>();
         let is_short = || document.len().is_ok_and(|length| length <= size);
         let written = match document.cast_exact::<PyString>() {
             // Unlike `to_str`, this leaves no copy in the string.
             Ok(text) if !tokens && is_short() => {
-                text.encode_utf8().map(|text| out.extend(text.as_bytes())).ok()
+                text.encode_utf8().map(|text| out.extend(text.as_bytes())).is_ok()
             }
-            _ if !tokens => None,
-            _ if document.is_exact_instance_of::<PyUntypedArray>() && is_short() => document
-                .call_method0(pyo3::intern!(py, "tolist"))
-                .and_then(|listed| write_tokens(&listed, &mut out))
-                .ok(),
-            _ if document.is_exact_instance_of::<PyList>()
-                || document.is_exact_instance_of::<PyTuple>()
-                || (sets && is_set) =>
-            {
-                is_short().then(|| write_tokens(&document, &mut out).ok()).flatten()
-            }
-            _ => None,
+            _ if tokens => listed(&document, size, sets)
+                .is_some_and(|listed| write_tokens(listed, 2 * size, "", &mut out).unwrap_or(false)),
+            _ => false,
         };
-        if written.is_none() {
+        if !written {
             out.truncate(start);
             left.push(document);
             break;
@@ -74,23 +63,52 @@ fn join_documents<'py>(
     Ok((PyBytes::new(py, &out), taken, left))
 }
 
-#[pyfunction]
-fn join_tokens<'py>(tokens: Bound<'py, PyAny>) -> PyResult<Bound<'py, PyBytes>> {
-    let mut out = Vec::new();
-    write_tokens(&tokens, &mut out)?;
-    Ok(PyBytes::new(tokens.py(), &out))
+/// The tokens of a built-in collection, which can be read again.
+fn listed<'py>(document: &Bound<'py, PyAny>, most: usize, sets: bool) -> Option<Bound<'py, PyIterator>> {
+    if document.is_exact_instance_of::<PyList>()
+        || document.is_exact_instance_of::<PyTuple>()
+        || sets
+            && (document.is_exact_instance_of::<PySet>() || document.is_exact_instance_of::<PyFrozenSet>())
+    {
+        return document.try_iter().ok();
+    }
+    document
+        .cast_exact::<PyUntypedArray>()
+        .ok()
+        .filter(|array| array.ndim() == 1 && array.shape()[0] <= most)?;
+    document.call_method0(pyo3::intern!(document.py(), "tolist")).ok()?.try_iter().ok()
 }
 
-fn write_tokens(tokens: &Bound<'_, PyAny>, out: &mut Vec<u8>) -> PyResult<()> {
-    for token in tokens.try_iter()? {
+/// The next `size` bytes or so of the document `name`, with [`END_BYTE`] if they are its last.
+#[pyfunction]
+fn join_tokens<'py>(
+    tokens: Bound<'py, PyIterator>,
+    size: usize,
+    name: &str,
+) -> PyResult<Bound<'py, PyBytes>> {
+    let (py, mut out) = (tokens.py(), Vec::new());
+    if write_tokens(tokens, size, name, &mut out)? {
+        out.push(END_BYTE);
+    }
+    Ok(PyBytes::new(py, &out))
+}
+
+/// Says whether the tokens ended before `out` had `size` bytes.
+fn write_tokens(tokens: Bound<'_, PyIterator>, size: usize, name: &str, out: &mut Vec<u8>) -> PyResult<bool> {
+    let py = tokens.py();
+    for token in tokens {
         with_word(&token?, |word| {
             if !word.is_empty() {
                 out.push(GIVEN_BYTE);
                 out.extend_from_slice(word);
-                out.push(CELL_BYTE);
             }
-            check_length(word, "a document")
-        })??;
+            out.push(CELL_BYTE);
+            check_length(word, name)
+        })
+        .map_err(|error| PyValueError::new_err(format!("{name}: {}", error.value(py))))??;
+        if out.len() >= size {
+            return Ok(false);
+        }
     }
-    Ok(())
+    Ok(true)
 }
