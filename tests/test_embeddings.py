@@ -30,11 +30,12 @@ def test_nearest_is_exact(simd, n, d, m, k, offset):
     assert all(len(set(found)) == k for found in rows.tolist())
 
 
-@pytest.mark.parametrize(("n", "d", "k"), [(700, 5, 30), (3000, 19, 1), (20_000, 700, 200)])
-def test_one_query_is_a_row_of_a_batch_and_ties_go_to_the_lowest_row(simd, n, d, k):
+@pytest.mark.parametrize(("n", "d", "k"), [(700, 5, 30), (3000, 19, 1), (3000, 70, 200)])
+def test_one_query_is_a_row_of_a_batch_and_ties_go_to_the_lowest_row(simd, monkeypatch, n, d, k):
     distinct = np.random.default_rng(0).random((n // 20, d), np.float32) - 0.5
     vectors = ae.Embeddings(range(n), np.tile(distinct, (20, 1)))
     first = vectors.most_similar(7, k)
+    monkeypatch.setattr("alphaembed.search._THREAD_BYTES", 1)
     rows, scores = vectors.nearest(vectors.vectors[:9], k, [[row] for row in range(9)], threads=3)
     assert first == vectors.most_similar(7, k) == list(zip(rows[7].tolist(), scores[7].tolist(), strict=True))
     ranked = np.argsort(-np.tile(unit(distinct) @ unit(distinct)[7], 20), kind="stable")

@@ -12,7 +12,11 @@ def run(bench: Bench) -> None:
     ours = ae.Embeddings(words, np.random.default_rng(0).standard_normal((len(words), 100), np.float32))
     theirs, asked = ours.to_gensim(), words[::400]
 
-    first = best_of(1, lambda: ours.most_similar("w1"), lambda: theirs.most_similar("w1"))
+    def afresh() -> list[float]:
+        new, keyed = ae.Embeddings(words, ours.vectors), ours.to_gensim()
+        return best_of(1, lambda: new.most_similar(words[-1]), lambda: keyed.most_similar(words[-1]))
+
+    first = np.min([afresh() for _ in range(4)], axis=0)
     report("the first query, 400,000 × 100", first[0], "gensim", first[1], "each builds what it keeps")
     one = best_of(9, lambda: ours.most_similar("w2"), lambda: theirs.most_similar("w2"))
     report("one most_similar query", one[0], "gensim", one[1])

@@ -38,11 +38,13 @@ def all_but_the_top(
         return np.asarray(centred.T @ centred)
 
     def remove(part: slice) -> None:
-        centred = rows[part] - mean
-        result[part] = centred - centred @ top @ top.T
+        centred = np.subtract(rows[part], mean, out=result[part], dtype=np.float32)
+        centred -= centred @ top @ top.T
 
     result = np.empty_like(rows)
     with one_blas_thread():
-        top = np.linalg.eigh(sum(run.map(scatter, parts)))[1][:, vectors.dim - components :]
+        top = np.linalg.eigh(sum(run.map(scatter, parts)))[1][:, vectors.dim - components :].astype(
+            np.float32
+        )
     run.each(remove, parts)
     return Embeddings._adopt(vectors.vocabulary, result, vectors.settings | {"all_but_the_top": components})
