@@ -98,3 +98,10 @@ def test_subset_and_pickle_after_a_search():
     part = vectors.subset(["w7", "w2"])
     assert part.words == ["w7", "w2"]
     assert np.array_equal(part.vectors, vectors.vectors[[7, 2]])
+
+
+def test_searches_with_other_popularities_can_take_turns():
+    vectors = ae.Embeddings(ae.Vocabulary(["a", "b"], [1, 100]), np.eye(2))
+    for popularity in (0, 1, 0, 0.1, 1, 0):
+        rows, scores = vectors.nearest([1, 0], popularity=popularity)
+        np.testing.assert_allclose(scores[np.argsort(rows)], [1, popularity * np.log(100)], rtol=1e-6)

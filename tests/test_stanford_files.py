@@ -1,10 +1,12 @@
 """Stanford GloVe's files. Tests with its programs need GLOVE_BUILD, the folder that holds them."""
 
+import bz2
 import os
 import re
 import struct
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -247,3 +249,21 @@ def test_its_evaluation_reads_our_vectors(stanford):
     right = sum(vectors.analogy(a, b, c)[0][0] == d for a, b, c, d in known)
     assert right > 0
     assert re.search(rf"Total accuracy: .*\({right}/{len(known)}\)", log)
+
+
+@pytest.mark.parametrize("pack", [bytes, partial(bz2.compress, compresslevel=1)], ids=["plain", "bz2"])
+def test_many_shuffled_records_are_summed_and_the_first_fault_is_named(tmp_path, pack):
+    rng, n = np.random.default_rng(0), 300
+    records = np.empty(150_000, "<i4,<i4,<f8")
+    records["f0"], records["f1"], records["f2"] = rng.integers(1, n + 1, (3, len(records)))
+    (tmp_path / "vocab").write_text("".join(f"w{row} 1\n" for row in range(n)))
+    (tmp_path / "cells").write_bytes(pack(records.tobytes()))
+    expected = np.zeros((n, n))
+    np.add.at(expected, (records["f0"] - 1, records["f1"] - 1), records["f2"])
+    found = ae.read_glove_counts(tmp_path / "cells", tmp_path / "vocab", threads=3)
+    assert np.array_equal(found.to_scipy().toarray(), expected)
+
+    records["f2"][[131_000, 131_100]] = -1
+    (tmp_path / "cells").write_bytes(pack(records.tobytes()))
+    with pytest.raises(ValueError, match="record 131001:"):
+        ae.read_glove_counts(tmp_path / "cells", tmp_path / "vocab", threads=3)

@@ -238,9 +238,11 @@ def commands(bench: Bench, large: ae.Embeddings) -> None:
     for name, vectors in (("small", small), ("large", large)):
         vectors.save(bench.scratch / f"{name}.ae")
         vectors.to_gensim().save(str(bench.scratch / f"{name}.kv"))
+    ae.GloveModel(small.words, small.vectors, small.vectors[::-1]).save(bench.scratch / "model.ae")
     load = "from gensim.models import KeyedVectors; KeyedVectors.load"
     for arguments, peer, program in (
         ("similar small.ae word7", "import numpy", "import numpy"),
+        ("sweep model.ae pairs.txt --reference uniform", "import numpy", "import numpy"),
         ("similar large.ae word7", "gensim", f"{load}('large.kv', mmap='r').most_similar('word7')"),
         ("evaluate small.ae pairs.txt", "gensim", f"{load}('small.kv').evaluate_word_pairs('pairs.txt')"),
         (
@@ -256,3 +258,9 @@ def commands(bench: Bench, large: ae.Embeddings) -> None:
     ):
         theirs = partial(run_program, [sys.executable, "-c", program], bench.scratch)
         beside(f"alphaembed {arguments}", partial(command, bench, *arguments.split()), peer, theirs)
+
+    documents = np.random.default_rng(0).choice(small.words, (2000, 100))
+    (bench.scratch / "corpus.txt").write_text("\n".join(map(" ".join, documents)))
+    experiment = partial(command, bench, *"experiment corpus.txt -o out --set pairs.txt --epochs 5".split())  # noqa: SIM905
+    fit = partial(command, bench, "fit", "corpus.txt", "-o", "out.ae", "--epochs", 5)
+    beside("alphaembed experiment, 200,000 tokens", experiment, "alphaembed fit", fit, repeats=1)
