@@ -42,6 +42,13 @@ def test_one_query_is_a_row_of_a_batch_and_ties_go_to_the_lowest_row(simd, monke
     assert rows[7].tolist() == ranked[1 : k + 1].tolist()
 
 
+def test_equal_vectors_tie_also_where_their_cosine_is_zero(simd):
+    rng = np.random.default_rng(0)
+    for key in rng.integers(-2, 3, (40, 5)):
+        vectors = ae.Embeddings(range(200), np.tile(key, (200, 1)))
+        assert (vectors.nearest(rng.integers(-2, 3, (300, 5)), 3)[0] == [0, 1, 2]).all()
+
+
 def test_exclusions_ties_and_padding():
     vectors = ae.Embeddings(["a", "b", "c", "d"], [[1, 0], [2, 0], [0, 0], [-1, 0]])
     assert vectors.nearest([1, 0], 9)[0].tolist() == [0, 1, 2, 3]

@@ -34,12 +34,15 @@ pub(super) struct Rounder<'a> {
     cosine: bool,
     /// The largest code, and what is added to each.
     codes: (i32, i32),
+    /// Covers the rounding of an f64 score, which is all the error of a vector that equals the centre.
+    noise: f64,
     columns: Vec<f32>,
 }
 
 impl<'a> Rounder<'a> {
     pub fn new(centre: &'a [f64], dim: usize, cosine: bool, codes: (i32, i32)) -> Self {
-        Self { centre, dim, cosine, codes, columns: Vec::new() }
+        let noise = 1e-11 * centre.iter().map(|x| x * x).sum::<f64>().sqrt();
+        Self { centre, dim, cosine, codes, noise, columns: Vec::new() }
     }
 
     /// Rounds the first of `vectors`. Each `stride` of `words` gets four codes of each of them.
@@ -99,7 +102,7 @@ impl<'a> Rounder<'a> {
         }
         for half in 0..2 {
             // The margin covers the float32 arithmetic that applies the bound.
-            error[half] = error[half].sqrt() + length[half].sqrt() * 1e-5;
+            error[half] = error[half].sqrt() + length[half].sqrt() * 1e-5 + self.noise;
             length[half] = length[half].sqrt() + error[half];
         }
         Rounded { weights, scale, length: length[0].narrow(length[1]), error: error[0].narrow(error[1]) }

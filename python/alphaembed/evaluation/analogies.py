@@ -78,7 +78,7 @@ def _add(vectors: Embeddings, rows: Rows, excluded: list[list[int]], run: Run) -
 
     def queries(block: slice) -> Float32:
         a, b, c = index[block].T
-        return unit[b] - unit[a] + unit[c]
+        return np.asarray(unit[b] - unit[a] + unit[c])
 
     best = np.empty(len(rows), np.int64)
     with run.bar("analogies", len(rows), "questions") as advance:
