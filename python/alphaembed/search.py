@@ -18,8 +18,8 @@ Rows = NDArray[np.int64]
 Spans = list[tuple[int, int]]
 POPULARITY = 0.2
 """A cosine ignores how common an item is, which is much of what predicts a basket."""
-_THREAD_BYTES = 32 << 20
-"""A millisecond of one query's reading. A thread with less to do takes longer to start than it saves."""
+_THREAD_BYTES = 20 << 20
+"""Half a millisecond of one query's reading. A thread with less to do takes longer to start than it saves."""
 _check_k, _check_popularity = integer(1), number(-1e6, 1e6)
 
 
