@@ -212,11 +212,14 @@ def test_an_iterable_can_mix_every_kind(write):
         yield from ["one\ntwo", "É"]
         yield reused
         reused[:] = ["two", 2, "", "a b"]
-        yield from [reused, (-(2**63), 2**64 - 1), np.array([253, 255]), iter(["É", "é"])]
+        yield from [reused, (-(2**63), 2**64 - 1), iter(["É", "é"])]
+        yield from (np.array([253, 255], kind) for kind in ("i8", "i4", "u1", ">i8"))
+        yield np.array([253, 0, 255])[::2]
         yield write("one two\nthree four")
         yield "Four one"
 
-    expected = [["one", "two"], ["é"], ["As", "is"], ["two", 2, "a b"], [-(2**63), 2**64 - 1], [253, 255]]
+    expected = [["one", "two"], ["é"], ["As", "is"], ["two", 2, "a b"], [-(2**63), 2**64 - 1]]
+    expected += [[253, 255]] * 5
     expected += [["É", "é"], ["one", "two"], ["three", "four"], ["four", "one"]]
     # The first few documents take another way than the rest.
     assert_counts(counted(entry for _ in range(4) for entry in corpus()), expected * 4, min_count=1)
@@ -241,6 +244,12 @@ def test_a_wrong_document_is_named(wrong):
     for before in (["a b"], ["a b"] * 40, [["a", "b"]] * 40):
         with pytest.raises(ValueError, match=f"document {len(before)}"):
             counted([*before, wrong])
+
+
+def test_long_lists_of_tokens_are_counted_whole():
+    documents = [[n % 7 for n in range(length)] for length in [3] * 20 + [5000, 3, 300, 0, 160, 3]]
+    for kind in (list, np.array, iter):
+        assert_counts(counted(map(kind, documents), **TINY), documents, min_count=1)
 
 
 def test_read_documents(write):

@@ -1,6 +1,6 @@
 //! Python's documents → bytes for the tokenizer. No other thread can share this work, so it only copies.
 
-use numpy::{PyUntypedArray, PyUntypedArrayMethods};
+use numpy::{Element, PyArray1, PyArrayMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyFrozenSet, PyIterator, PyList, PySet, PyString, PyTuple};
@@ -39,17 +39,12 @@ fn join_documents<'py>(
     let (py, mut out, mut taken, mut left) = (documents.py(), Vec::new(), 0, Vec::new());
     for document in documents {
         let (document, start) = (document?, out.len());
-        let is_short = || document.len().is_ok_and(|length| length <= size);
-        let written = match document.cast_exact::<PyString>() {
-            // Unlike `to_str`, this leaves no copy in the string.
-            Ok(text) if !tokens && is_short() => {
-                text.encode_utf8().map(|text| out.extend(text.as_bytes())).is_ok()
-            }
-            _ if tokens => listed(&document, size, sets)
-                .is_some_and(|listed| write_tokens(listed, 2 * size, "", &mut out).unwrap_or(false)),
-            _ => false,
+        let written = if tokens {
+            write_collection(&document, size, sets, &mut out)
+        } else {
+            write_text(&document, size, &mut out)
         };
-        if !written {
+        if written.is_none() {
             out.truncate(start);
             left.push(document);
             break;
@@ -63,20 +58,47 @@ fn join_documents<'py>(
     Ok((PyBytes::new(py, &out), taken, left))
 }
 
-/// The tokens of a built-in collection, which can be read again.
-fn listed<'py>(document: &Bound<'py, PyAny>, most: usize, sets: bool) -> Option<Bound<'py, PyIterator>> {
-    if document.is_exact_instance_of::<PyList>()
+fn write_text(document: &Bound<'_, PyAny>, most: usize, out: &mut Vec<u8>) -> Option<()> {
+    let text = document.cast_exact::<PyString>().ok().filter(|text| text.len().is_ok_and(|n| n <= most))?;
+    // Unlike `to_str`, this leaves no copy in the string.
+    text.encode_utf8().ok().map(|text| out.extend_from_slice(text.as_bytes()))
+}
+
+/// It takes only what can be read again, should it have to give up.
+fn write_collection(document: &Bound<'_, PyAny>, most: usize, sets: bool, out: &mut Vec<u8>) -> Option<()> {
+    let is_set =
+        || document.is_exact_instance_of::<PySet>() || document.is_exact_instance_of::<PyFrozenSet>();
+    let listed = if document.is_exact_instance_of::<PyList>()
         || document.is_exact_instance_of::<PyTuple>()
-        || sets
-            && (document.is_exact_instance_of::<PySet>() || document.is_exact_instance_of::<PyFrozenSet>())
+        || sets && is_set()
     {
-        return document.try_iter().ok();
+        document
+    } else {
+        document
+            .cast_exact::<PyUntypedArray>()
+            .ok()
+            .filter(|array| array.ndim() == 1 && array.shape()[0] <= most)?;
+        if write_integers::<i64>(document, out).or_else(|| write_integers::<i32>(document, out)).is_some() {
+            return Some(());
+        }
+        &document.call_method0(pyo3::intern!(document.py(), "tolist")).ok()?
+    };
+    write_tokens(listed.try_iter().ok()?, 2 * most, "", out).ok()?.then_some(())
+}
+
+fn write_integers<T: Element + Copy + Into<i128>>(array: &Bound<'_, PyAny>, out: &mut Vec<u8>) -> Option<()> {
+    let array = array.cast::<PyArray1<T>>().ok()?.try_readonly().ok()?;
+    array.as_slice().ok()?.iter().for_each(|&value| write_word(&words::from_integer(value.into()), out));
+    Some(())
+}
+
+#[inline(always)]
+fn write_word(word: &[u8], out: &mut Vec<u8>) {
+    if !word.is_empty() {
+        out.push(GIVEN_BYTE);
+        out.extend_from_slice(word);
     }
-    document
-        .cast_exact::<PyUntypedArray>()
-        .ok()
-        .filter(|array| array.ndim() == 1 && array.shape()[0] <= most)?;
-    document.call_method0(pyo3::intern!(document.py(), "tolist")).ok()?.try_iter().ok()
+    out.push(CELL_BYTE);
 }
 
 /// The next `size` bytes or so of the document `name`, with [`END_BYTE`] if they are its last.
@@ -98,11 +120,7 @@ fn write_tokens(tokens: Bound<'_, PyIterator>, size: usize, name: &str, out: &mu
     let py = tokens.py();
     for token in tokens {
         with_word(&token?, |word| {
-            if !word.is_empty() {
-                out.push(GIVEN_BYTE);
-                out.extend_from_slice(word);
-            }
-            out.push(CELL_BYTE);
+            write_word(word, out);
             check_length(word, name)
         })
         .map_err(|error| PyValueError::new_err(format!("{name}: {}", error.value(py))))??;
