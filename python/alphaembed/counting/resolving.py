@@ -1,9 +1,9 @@
 """What a corpus and the settings decide about each other, before it is read."""
 
 from .._running import Run
+from .basket_files import read_baskets
 from .event_logs import corpus_of_events
 from .id_corpus import IdCorpus
-from .item_files import read_baskets
 from .settings import CountSettings
 from .sources import Corpus, Source
 

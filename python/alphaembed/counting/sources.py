@@ -88,13 +88,10 @@ class Source:
     @contextmanager
     def counted(self, settings: CountSettings, plan: Plan) -> Iterator[Iterator[Block]]:
         """The blocks as counting takes them: under a bar, and inspected."""
-        with (
-            plan.run.bar("reading", self.total_bytes, "B") as advance,
-            closing(
-                self.read(settings, plan.block_bytes, advance, plan.run.threads, counting=True)
-            ) as blocks,
-        ):
-            yield inspected(blocks, settings)
+        with plan.run.bar("reading", self.total_bytes, "B") as advance:
+            blocks = self.read(settings, plan.block_bytes, advance, plan.run.threads, counting=True)
+            with closing(blocks):
+                yield inspected(blocks, settings)
 
 
 def read_documents(
@@ -146,7 +143,7 @@ def _read_files(
     packed = sum(str(file).lower().endswith(PACKED) for file in files)
     readers = max(1, min(threads, packed * mixed))
     # A thread that waits for a pipe can't be stopped, and a small corpus isn't worth one.
-    if source.total_bytes is None or (source.total_bytes < size and readers == 1):
+    if threads == 1 or source.total_bytes is None or (source.total_bytes < size and readers == 1):
         for file in files:
             yield from file_blocks(file, settings, size, advance, threads)
         return
