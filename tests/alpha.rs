@@ -5,7 +5,7 @@ use alphaembed::alpha::{self, Contexts, Index, SparseRows, Sums, Table};
 use alphaembed::{Job, simd};
 use ndarray::{Array1, Array2, ArrayView1};
 
-const N: usize = 1_013;
+const N: usize = 2_013;
 const M: usize = 71;
 const DIM: usize = 23;
 
@@ -27,10 +27,9 @@ fn attention_and_sweeps_match_the_definition() {
     let table = Table::new(values.view()).unwrap();
     let contexts = Contexts::new(v.view(), &offsets, &log_q, &table).unwrap();
     let t = u.mapv(f64::from).dot(&v.mapv(f64::from).t()) + Array1::from(offsets.clone()).mapv(f64::from);
-    let unscaled =
-        |sums: &Sums, row| sums.sums.row(row).mapv(f64::from) * f64::from(sums.scales[[row, 0]]).exp2();
+    let unscaled = |sums: &Sums, row: usize| sums.sums.row(row).mapv(f64::from) * sums.exponents[row].exp2();
 
-    let betas = [-4.0, 1e-9, 0.5, 10.0];
+    let betas = [-25.0, -4.0, 1e-9, 0.5, 10.0, 25.0];
     for (name, level) in simd::levels() {
         let swept = alpha::sweep(level, u.view(), &contexts, &betas, &Job::default()).unwrap();
         for (index, &beta) in betas.iter().enumerate() {

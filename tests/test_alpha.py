@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.special import softmax
 
 import alphaembed as ae
 from accuracy import assert_close_directions, definition, random_model, unit
@@ -54,6 +55,47 @@ def test_a_sweep_over_several_bands_and_more_bins_than_stay_open(simd, order):
             alphas, ae.alpha_embeddings(u, v, alphas, reference=q, context_bias=c), strict=True
         ):
             assert_close_directions(w, definition(u, v, alpha, q, c), alpha)
+
+
+def peaked_model():
+    """Queries from 0 to 8 times as long: their softmax goes from flat to a single context."""
+    u, v, q, c = random_model(50, 2_503, 37)
+    return u * np.linspace(0, 8, len(u), dtype=np.float32)[:, None], v, q, c
+
+
+@pytest.mark.parametrize("alpha", [-1e6, -1000, -19, -4, 0, 6, 30])
+def test_peaked_rows_among_flat_ones(simd, alpha):
+    u, v, q, c = peaked_model()
+    w = ae.alpha_embeddings(u, v, alpha, reference=q, context_bias=c, threads=3)
+    assert_close_directions(w, definition(u, v, alpha, q, c), np.clip(alpha, -30, 30))
+    for rows in (slice(-1, None), slice(3, None, 4)):
+        alone = ae.alpha_embeddings(u[rows], v, alpha, reference=q, context_bias=c, threads=1)
+        assert np.array_equal(alone, w[rows])
+
+
+def test_lengths_and_partition_functions_of_peaked_rows(simd):
+    u, v, q, _ = peaked_model()
+    exact = geometry.embedding(u, v, -4, q)
+    error = ae.alpha_embeddings(u, v, -4, reference=q, normalize=False) - exact
+    assert (np.linalg.norm(error, axis=1) < 1e-4 * np.linalg.norm(exact, axis=1)).all()
+    z = np.exp(u.astype(np.float64) @ v.T).sum(axis=1)
+    np.testing.assert_allclose(ae.model_unigram(u, v), z / z.sum(), rtol=1e-4)
+
+
+def test_a_peak_at_the_mean_of_the_contexts_hides_no_other_term():
+    u, v, _, _ = peaked_model()
+    v = np.concatenate([v, -v, np.zeros_like(v[:1])])
+    logits = u[-1].astype(np.float64) @ v[:-1].T
+    c = np.append(np.zeros(len(logits)), logits.max() + 2.1)  # a lead of e^21 for the context whose Δv is 0
+    exact = softmax(10 * logits) @ v[:-1] @ np.linalg.inv(v.astype(np.float64).T @ v)
+    assert_close_directions(ae.alpha_embeddings(u[-1:], v, -19, context_bias=c), exact, -19)
+
+
+def test_many_small_terms_that_point_one_way_are_not_left_out():
+    v = np.random.default_rng(0).normal(0, 1e-3, (20_000, 3))
+    v[0], v[1:10_000, :2], v[10_000:, :2] = (1, 0, 0), v[1:10_000, :2] + (0, 1), v[10_000:, :2] - (0, 1)
+    u = np.array([[lead + 0.5, 0.5, 0] for lead in np.linspace(0.5, 4, 36)])
+    assert_close_directions(ae.alpha_embeddings(u, v, -19, metric=2), definition(u, v, -19, t=2), -19)
 
 
 def test_embed_each_yields_every_alpha_in_order(trained, monkeypatch):

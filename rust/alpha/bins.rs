@@ -5,7 +5,8 @@
 
 use fearless_simd::prelude::*;
 
-use super::attention::{Contexts, TILE};
+use super::contexts::Contexts;
+use super::logits::TILE;
 use super::softmax::{Mass, Softmax};
 use super::table::{LINE, Table};
 use super::tile::{ROWS, add_outer, add_scaled, load, splat, store};
@@ -84,12 +85,14 @@ impl<'a, S: Simd, const V: usize> Bins<'a, S, V> {
         }
     }
 
-    /// Writes the sums and scales of each β.
+    /// Writes the sums and exponents of each β.
     #[inline(always)]
-    pub fn finish(&mut self, sums: &mut [f32], scales: &mut [[f32; 2]]) {
+    pub fn finish(&mut self, sums: &mut [f32], exponents: &mut [f64]) {
         self.close();
-        for (index, (sums, scale)) in sums.chunks_mut(self.contexts.values.width).zip(scales).enumerate() {
-            *scale = self.sums[index / Self::LANES].read(index % Self::LANES, sums);
+        for (index, (sums, exponent)) in
+            sums.chunks_mut(self.contexts.values.width).zip(exponents).enumerate()
+        {
+            *exponent = self.sums[index / Self::LANES].read(index % Self::LANES, sums);
         }
     }
 

@@ -10,7 +10,11 @@
 
 mod attention;
 mod bins;
+mod contexts;
+mod logits;
+mod peaks;
 mod quantized;
+mod scan;
 mod search;
 mod softmax;
 mod sparse;
@@ -18,7 +22,8 @@ mod sweep;
 mod table;
 mod tile;
 
-pub use attention::{Contexts, Sums, attend};
+pub use attention::attend;
+pub use contexts::{Contexts, Sums};
 pub use quantized::Index;
 pub use search::{Exclusions, Hit, search, search_here};
 pub use sparse::{SparseRows, embed_distributions, sparse_product};

@@ -37,7 +37,6 @@ pub struct Softmax<S: Simd, const V: usize> {
     /// β log₂e
     rate: Panel<S, V>,
     exponent: Panel<S, V>,
-    total: Panel<S, V>,
     sums: Vec<[Panel<S, V>; ROWS]>,
 }
 
@@ -51,7 +50,7 @@ impl<S: Simd, const V: usize> Softmax<S, V> {
             *rate = (beta * LOG2_E) as f32;
         }
         let sums = vec![[zero; ROWS]; width.div_ceil(ROWS)];
-        Self { rate, exponent: splat::<S, V>(simd, f32::MIN), total: zero, sums }
+        Self { rate, exponent: splat::<S, V>(simd, f32::MIN), sums }
     }
 
     /// Adds a run of contexts, whose values are the rows of `values` from `first` on. Overwrites `logits`.
@@ -89,11 +88,10 @@ impl<S: Simd, const V: usize> Softmax<S, V> {
                 top[v] = top[v].max(logits[v].max(0.0) + mass.exponent);
             }
         }
-        let (mut shrink, mut total) = (top, top);
+        let mut shrink = top;
         for v in 0..V {
             top[v] = top[v].ceil();
             shrink[v] = power_of_two::<S>(self.exponent[v] - top[v]);
-            total[v] = S::f32s::splat(top[v].token(), 0.0);
         }
         for (logits, mass) in logits.iter_mut().zip(masses) {
             for v in 0..V {
@@ -101,23 +99,19 @@ impl<S: Simd, const V: usize> Softmax<S, V> {
                 let a = power_of_two::<S>(whole + mass.exponent - top[v]);
                 let b = power_of_two::<S>(-top[v] + mass.exponent);
                 logits[v] = a.mul_add(exp2_minus_one::<S>(logits[v] - whole), a - b) * mass.mantissa;
-                total[v] += logits[v];
             }
-        }
-        for v in 0..V {
-            self.total[v] = self.total[v].mul_add(shrink[v], total[v]);
         }
         self.exponent = top;
         shrink
     }
 
-    /// Writes one lane's sums, and returns their exponent K and the sum of the weights, also over 2^K.
+    /// Writes one lane's sums, and returns their exponent K.
     #[inline(always)]
-    pub fn read(&self, index: usize, out: &mut [f32]) -> [f32; 2] {
+    pub fn read(&self, index: usize, out: &mut [f32]) -> f64 {
         for (out, sums) in out.iter_mut().zip(self.sums.as_flattened()) {
             *out = lane::<S, V>(sums, index);
         }
-        [lane::<S, V>(&self.exponent, index), lane::<S, V>(&self.total, index)]
+        lane::<S, V>(&self.exponent, index).into()
     }
 }
 

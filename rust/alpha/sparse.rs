@@ -95,7 +95,7 @@ fn weighted_sums<T: Sync>(
     let SparseRows { indptr, indices, data } = rows;
     let whole =
         indptr.first() == Some(&0) && indptr.last() == Some(&(data.len() as i64)) && indptr.is_sorted();
-    ensure(whole && indices.len() == data.len() && values.width > 0, "the sparse matrix is malformed")?;
+    ensure(whole && indices.len() == data.len(), "the sparse matrix is malformed")?;
     let count = indptr.len() - 1;
     let (mut sums, mut scales) = (Array2::zeros((count, values.width)), vec![0.0; count]);
 

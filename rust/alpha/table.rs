@@ -1,25 +1,14 @@
 //! A matrix laid out for vector loads.
 
-use bytemuck::{Pod, Zeroable};
 use ndarray::ArrayView2;
 
+use crate::Result;
 use crate::corpus::zeroed::Zeroed;
-use crate::{Error, Result};
 
 /// 32-bit values in a cache line.
 pub const LINE: usize = 16;
 /// How far a kernel may read past the end of the last row: one panel.
 const SLACK: usize = 4 * LINE;
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C, align(64))]
-pub struct Line([u32; LINE]);
-
-/// Zeroed, aligned room for `len` 32-bit values.
-pub fn lines(len: usize) -> Result<Vec<Line>> {
-    bytemuck::allocation::try_zeroed_vec(len.div_ceil(LINE))
-        .map_err(|()| Error::Memory(format!("can't allocate {} MB", len / 250_000)))
-}
 
 /// Rows that start on cache lines. The slack after the last row lets kernels work in whole vectors, and
 /// drop the lanes past the width afterwards.
@@ -32,8 +21,9 @@ pub struct Table {
 
 impl Table {
     pub fn zeros(rows: usize, width: usize) -> Result<Self> {
+        super::ensure(width > 0, "a table needs at least one column")?;
         // An odd number of lines spreads a column over all the sets of a cache.
-        let stride = if width == 0 { 0 } else { (width.div_ceil(LINE) | 1) * LINE };
+        let stride = (width.div_ceil(LINE) | 1) * LINE;
         Ok(Self { values: Zeroed::new(rows * stride + SLACK)?, rows, width, stride })
     }
 
@@ -51,6 +41,11 @@ impl Table {
             ndarray::aview_mut1(&mut self.tail_mut(row)[..values.len()]).assign(&values);
         }
         Ok(())
+    }
+
+    #[inline(always)]
+    pub fn row(&self, row: usize) -> &[f32] {
+        &self.tail(row)[..self.width]
     }
 
     /// Everything from the start of `row` on.

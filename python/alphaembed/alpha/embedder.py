@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
 from .._arrays import Float32, Float64, blocks, matrix, vector
+from .._linear import table_of
 from .._parallel import one_blas_thread
 from .._running import Run
 from .._settings import flag, integer
@@ -62,8 +63,8 @@ class Embedder:
                 log_z[rows] = part
                 self.run.advance(len(part))
             return log_z
-        _, scales = self._attend(u, _core.alpha.Table(self.space.n, 0), [1.0])
-        exponent, total = scales.astype(np.float64).T
+        sums, exponent = self._attend(u, table_of(np.ones((self.space.n, 1), np.float32)), [1.0])
+        total = sums[:, 0].astype(np.float64)
         with np.errstate(divide="ignore", invalid="ignore"):
             return np.asarray(np.logaddexp(0, np.log(np.maximum(total, 0)) + exponent * math.log(2)))
 
@@ -135,8 +136,8 @@ class Embedder:
     def _softmax(self, u: Float32, betas: list[float], advance: Callable[[int], object]) -> list[Float32]:
         """Σ l Δv = (e^(−βA) / β) Σ q expm1(βt) Δv, where A = log Σ q e^t."""
         held = np.clip(betas, -MAX_BETA, MAX_BETA).tolist()
-        sums, scales = self._attend(u, self.space.values, held)
-        log_scales = scales[:, 0].reshape(len(u), -1).astype(np.float64) * math.log(2) - np.log(np.abs(betas))
+        sums, exponents = self._attend(u, self.space.values, held)
+        log_scales = exponents.reshape(len(u), -1) * math.log(2) - np.log(np.abs(betas))
         if not self.normalize:
             log_scales -= np.outer(self.log_partition(u), held)
             advance(-len(u))  # the kernel has reported these rows twice
@@ -144,7 +145,7 @@ class Embedder:
         w = self._by_blocks(len(sums), lambda rows: sums[rows] * signs[rows], log_scales.ravel(), sums)
         return [w[index :: len(betas)] for index in range(len(betas))]
 
-    def _attend(self, u: Float32, values: _core.alpha.Table, betas: list[float]) -> tuple[Float32, Float32]:
+    def _attend(self, u: Float32, values: _core.alpha.Table, betas: list[float]) -> tuple[Float32, Float64]:
         space, offsets = self.space, matrix("context_bias", self.offsets[:, None]).ravel()
         return _core.alpha.attend(self.run.runner, u, space.keys, offsets, space.log_q, values, betas)
 

@@ -36,14 +36,14 @@ fn attend<'py>(
     log_q: PyReadonlyArray1<'py, f64>,
     values: &Table,
     betas: Vec<f64>,
-) -> PyResult<(Matrix<'py, f32>, Matrix<'py, f32>)> {
+) -> PyResult<(Matrix<'py, f32>, Bound<'py, PyArray1<f64>>)> {
     let (py, queries) = (queries.py(), queries.as_array());
     let contexts = Contexts::new(keys.as_array(), offsets.as_slice()?, log_q.as_slice()?, &values.0)?;
     let sums = runner.run(py, |job| match betas[..] {
         [beta] => alpha::attend(runner.level, queries, &contexts, beta, job),
         _ => alpha::sweep(runner.level, queries, &contexts, &betas, job),
     })?;
-    Ok((sums.sums.into_pyarray(py), sums.scales.into_pyarray(py)))
+    Ok((sums.sums.into_pyarray(py), sums.exponents.into_pyarray(py)))
 }
 
 fn sparse_rows<'a, T: numpy::Element>(csr: &'a Csr<'_, T>) -> PyResult<SparseRows<'a, T>> {
