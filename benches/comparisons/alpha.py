@@ -1,6 +1,7 @@
 """α-embeddings beside PyTorch's attention, limits beside NumPy, and the memory at the paper's size."""
 
 import sys
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -8,6 +9,7 @@ import torch
 
 import alphaembed as ae
 from alphaembed import geometry
+from alphaembed._arrays import blocks
 
 from ._bench import Bench, best_of, report, run_program
 
@@ -46,18 +48,9 @@ def run(bench: Bench) -> None:
 
 
 def one_alpha(bench: Bench, task: str, u: np.ndarray, v: np.ndarray, q: np.ndarray, alpha: float) -> None:
-    """Our time is the whole call. PyTorch's is the sum alone, on inputs made beforehand."""
-    beta, centred = (1 - alpha) / 2, geometry.centred_statistics(v, q)
-    values = centred @ geometry.fisher_power(geometry.fisher_matrix(v, q), -1)
-    inputs = [torch.tensor(x, dtype=torch.float32)[None, None] for x in (u, centred, values)]
-    bias = (
-        None
-        if np.ptp(q) == 0
-        else torch.tensor((1 - beta) * np.log(q), dtype=torch.float32)[None, None, None]
-    )
-    attention = partial(torch.nn.functional.scaled_dot_product_attention, *inputs, attn_mask=bias, scale=beta)
+    """Our time is the whole call."""
     embed = partial(ae.alpha_embeddings, v=v, alpha=alpha, reference=q, threads=bench.threads)
-    ours, theirs = best_of(3, partial(embed, u), attention)
+    ours, theirs = best_of(3, partial(embed, u), torch_attention(u, v, q, alpha))
 
     exact = geometry.embedding(u[::100], v, alpha, q)
     error = np.linalg.norm(
@@ -68,12 +61,21 @@ def one_alpha(bench: Bench, task: str, u: np.ndarray, v: np.ndarray, q: np.ndarr
     )
 
 
+def torch_attention(u: np.ndarray, v: np.ndarray, q: np.ndarray, alpha: float) -> Callable[[], object]:
+    """The sum alone, on inputs made beforehand."""
+    beta, centred = (1 - alpha) / 2, geometry.centred_statistics(v, q)
+    values = centred @ geometry.fisher_power(geometry.fisher_matrix(v, q), -1)
+    inputs = [torch.tensor(x, dtype=torch.float32)[None, None] for x in (u, centred, values)]
+    bias = torch.tensor((1 - beta) * np.log(q), dtype=torch.float32)[None, None, None] if np.ptp(q) else None
+    return partial(torch.nn.functional.scaled_dot_product_attention, *inputs, attn_mask=bias, scale=beta)
+
+
 def numpy_argmax(u: np.ndarray, v: np.ndarray, log_q: np.ndarray) -> np.ndarray:
     best, biased = np.empty(len(u), np.intp), np.ptp(log_q) > 0
-    scores = np.empty((500, len(v)), np.float32)
-    for start in range(0, len(u), len(scores)):
-        np.matmul(u[start : start + len(scores)], v.T, out=scores)
+    room = np.empty((500, len(v)), np.float32)
+    for rows in blocks(len(u), 1, len(room)):
+        scores = np.matmul(u[rows], v.T, out=room[: rows.stop - rows.start])
         if biased:
             scores -= log_q
-        scores.argmax(axis=1, out=best[start : start + len(scores)])
+        scores.argmax(axis=1, out=best[rows])
     return best

@@ -17,9 +17,9 @@ pub fn bench(criterion: &mut Criterion) {
 
     let mut group = criterion.benchmark_group("alpha");
     group.sample_size(20).throughput(Throughput::Elements((QUERIES * WORDS) as u64));
-    for alpha in [0.0, -19.0] {
-        group.bench_function(format!("one alpha at {alpha}"), |bencher| {
-            bencher.iter(|| alpha::attend(level, u.view(), &contexts, (1.0 - alpha) / 2.0, &job).unwrap());
+    for (name, beta) in [("flat rows", 0.5), ("peaked rows", 20.0)] {
+        group.bench_function(name, |bencher| {
+            bencher.iter(|| alpha::attend(level, u.view(), &contexts, beta, &job).unwrap());
         });
     }
     group.bench_function("limit", |bencher| {

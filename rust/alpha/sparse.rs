@@ -62,7 +62,8 @@ pub fn embed_distributions(
         let top = log_ratios
             .iter()
             .zip(log_q())
-            .fold(f64::MIN, |top, (log_r, log_q)| top.max(beta * log_r + log_q));
+            .map(|(log_r, log_q)| beta * log_r + log_q)
+            .fold(f64::MIN, |top, log| if log > top { log } else { top });
 
         // With every cell present, q itself adds nothing to the sum. Leaving it out avoids cancellation.
         if columns.len() == values.rows && top < 1.0 {

@@ -2,19 +2,20 @@
 
 import math
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _core
-from .._arrays import Float32, blocks, real
+from .._arrays import Float32, real
 from .._running import Run
 from .._settings import flag
 from .embedder import MAX_BETA
 from .settings import check_alpha
 from .tangent import TangentSpace, log_reference, statistics
+
+BLOCK = 1 << 19
 
 
 def embed_distributions(
@@ -43,38 +44,48 @@ def embed_distributions(
             f"p must be a real matrix with a column for each of v's {space.n} rows, not {p.shape}"
         )
     p = sparse.csr_array(p.astype(np.float64) if p.dtype == np.float16 else p)
-
-    w = np.empty((p.shape[0], space.dim), np.float32)
     with run.bar("embedding", p.nnz, " cells"):
-        for rows in blocks(len(w), max(space.dim, p.nnz // max(1, len(w))), 1 << 22):
-            part = p[rows].astype(np.float64)
-            if not (np.isfinite(part.data).all() and (part.data >= 0).all()):
-                raise ValueError("p must be finite, and never negative")
-            part.sum_duplicates()
-            part.eliminate_zeros()
-            name = partial(_row_name, rows.start)
-            w[rows] = embed_rows(space, part, name, check_alpha("alpha", alpha), normalize, run)
-    return w
+        return embed_rows(space, p, "row {} of p".format, alpha, normalize)
 
 
 def embed_rows(
-    space: TangentSpace, rows: Any, name: Callable[[int], str], alpha: float, normalize: bool, run: Run
+    space: TangentSpace, p: Any, name: Callable[[int], str], alpha: float, normalize: bool
 ) -> Float32:
-    """Embeds CSR `rows` of positive values. Errors call a row by its `name`."""
-    beta, cells = (1 - alpha) / 2, np.diff(rows.indptr)
-    if not cells.all():
-        raise ValueError(f"{name(int(cells.argmin()))} is all zero, so it is no distribution")
-    if beta <= 0 and cells.min() < space.n:
-        raise ValueError(f"{name(int(cells.argmin()))} has a zero, which only α < 1 allows")
-    csr = (
-        rows.indptr.astype(np.int64),
-        np.asarray(rows.indices, np.int32),
-        np.asarray(rows.data, np.float64),
-    )
+    """Embeds the rows of anything with CSR arrays. Errors call a row by its `name`."""
+    from scipy import sparse
+
+    beta, normalize = (1 - check_alpha("alpha", alpha)) / 2, flag("normalize", normalize)
     held = beta if math.isinf(beta) else max(-MAX_BETA, min(beta, MAX_BETA))
-    sums, log_scales = _core.alpha.embed_distributions(run.runner, csr, space.log_q, held, space.values)
-    return space.finish(sums, log_scales, flag("normalize", normalize))
+    w, values = np.empty((len(p.indptr) - 1, space.dim), np.float32), space.values
 
+    def embed(rows: slice) -> None:
+        indptr = p.indptr[rows.start : rows.stop + 1]
+        cells = slice(indptr[0], indptr[-1])
+        csr = (
+            p.data[cells].astype(np.float64),
+            p.indices[cells].astype(np.int32),
+            (indptr - indptr[0]).astype(np.int32),
+        )
+        part = sparse.csr_array(csr, (len(indptr) - 1, space.n))
+        if not 0 <= (least := part.data.min(initial=1)) <= part.data.max(initial=1) < np.inf:
+            raise ValueError("p must be finite, and never negative")
+        part.sum_duplicates()
+        if least == 0:
+            part.eliminate_zeros()
+        lengths = np.diff(part.indptr)
+        if lengths.min() < (1 if beta > 0 else space.n):
+            fault = (
+                "has a zero, which only α < 1 allows"
+                if lengths.min()
+                else "is all zero, so it is no distribution"
+            )
+            raise ValueError(f"{name(rows.start + int(lengths.argmin()))} {fault}")
+        csr = part.indptr.astype(np.int64), np.asarray(part.indices, np.int32), part.data
+        sums, log_scales = _core.alpha.embed_distributions(space.run.runner, csr, space.log_q, held, values)
+        w[rows] = space.finish(sums, log_scales, normalize)
 
-def _row_name(first: int, row: int) -> str:
-    return f"row {first + row} of p"
+    # Each block holds about as many cells and results as the others.
+    sizes = p.indptr[:-1] + space.dim * np.arange(len(w))
+    starts = np.unique(sizes // BLOCK, return_index=True)[1].tolist()
+    space.run.each(embed, map(slice, starts, [*starts[1:], len(w)]))
+    return w

@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._arrays import Float32, Float64
 from .._container import checksum
@@ -60,15 +62,13 @@ class Variant:
                 yield self.embeddings(alpha, vectors)
 
     def embed_observed(self, counts: Cooccurrences, alpha: float) -> Embeddings:
-        alpha, run = check_alpha("alpha", alpha), self._embedder.run
+        alpha, run = check_alpha("alpha", alpha), self.space.run
         places = places_in(counts, self._model.vocabulary)
         vectors = np.empty((len(self.vocabulary), self.space.dim), np.float32)
         with run.bar("embedding", counts.nnz, " cells"):
             for positions, rows in rows_of(counts, places[self._rows], places):
-                names = [f"the row of {self.vocabulary.words[position]!r}" for position in positions]
-                vectors[positions] = embed_rows(
-                    self.space, rows, names.__getitem__, alpha, self._settings.normalize, run
-                )
+                name = partial(self._row_name, positions)
+                vectors[positions] = embed_rows(self.space, rows, name, alpha, self._settings.normalize)
         return self.embeddings(alpha, vectors, query="observed")
 
     def embeddings(self, alpha: float, vectors: Float32, **more: Any) -> Embeddings:
@@ -78,12 +78,15 @@ class Variant:
             made["reference"] = "weights"
         return Embeddings._adopt(self.vocabulary, vectors, self._model.settings | {"embed": made})
 
+    def _row_name(self, positions: NDArray[np.intp], row: int) -> str:
+        return f"the row of {self.vocabulary.words[positions[row]]!r}"
+
     def _embed_group(self, u: Float32, alphas: list[float]) -> Iterator[Float32]:
         if len(alphas) == 1:
             yield self._embedder.embed(u, alphas)[0]
             return
         # The work is shared by word, but is wanted by α, so it waits on disk.
-        stored = DiskArray.scratch(np.float32, scratch_folder(self._embedder.run.scratch))
+        stored = DiskArray.scratch(np.float32, scratch_folder(self.space.run.scratch))
         for index, rows, piece in self._embedder.pieces(u, alphas):
             stored.write(index * u.size + rows.start * u.shape[1], piece)
         for index in range(len(alphas)):
