@@ -1,4 +1,4 @@
-"""Every way to embed, on shapes that the kernels weren't tuned to. Random vectors have no peaks to gain by."""
+"""Every way to embed, on shapes that the kernels were not tuned to. The random vectors have no peaks."""
 
 from collections.abc import Callable
 from functools import partial

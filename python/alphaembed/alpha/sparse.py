@@ -11,11 +11,13 @@ from .. import _core
 from .._arrays import Float32, real
 from .._running import Run
 from .._settings import flag
+from ..cooccurrences import ranges
 from .embedder import MAX_BETA
 from .settings import check_alpha
 from .tangent import TangentSpace, log_reference, statistics
 
 BLOCK = 1 << 19
+"""The cells and results that a thread takes at a time."""
 
 
 def embed_distributions(
@@ -58,7 +60,8 @@ def embed_rows(
     held = beta if math.isinf(beta) else max(-MAX_BETA, min(beta, MAX_BETA))
     w, values = np.empty((len(p.indptr) - 1, space.dim), np.float32), space.values
 
-    def embed(rows: slice) -> None:
+    def embed(bounds: tuple[int, int]) -> None:
+        rows = slice(*bounds)
         indptr = p.indptr[rows.start : rows.stop + 1]
         cells = slice(indptr[0], indptr[-1])
         csr = (
@@ -84,8 +87,5 @@ def embed_rows(
         sums, log_scales = _core.alpha.embed_distributions(space.run.runner, csr, space.log_q, held, values)
         w[rows] = space.finish(sums, log_scales, normalize)
 
-    # Each block holds about as many cells and results as the others.
-    sizes = p.indptr[:-1] + space.dim * np.arange(len(w))
-    starts = np.unique(sizes // BLOCK, return_index=True)[1].tolist()
-    space.run.each(embed, map(slice, starts, [*starts[1:], len(w)]))
+    space.run.each(embed, ranges(p.indptr + space.dim * np.arange(len(p.indptr)), BLOCK))
     return w
