@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::io::{self, Cursor, Read};
+use std::time::Duration;
 
 use alphaembed::Job;
 use alphaembed::corpus::compression::Compression;
@@ -19,6 +20,7 @@ const GROUPS: u32 = 20_000;
 
 pub fn bench(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("corpora");
+    group.warm_up_time(Duration::from_secs(1)).measurement_time(Duration::from_secs(2));
     let (markup, page) = (Markup::new([], HashMap::new()), PARAGRAPH.repeat(200));
     group.sample_size(10).throughput(Throughput::Bytes(page.len() as u64));
     group.bench_function("strip", |bencher| bencher.iter(|| markup.strip(&page, &mut Vec::new())));
