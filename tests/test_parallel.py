@@ -6,7 +6,8 @@ import threading
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from alphaembed._parallel import _blas, ordered_map
+from alphaembed._parallel import _blas
+from alphaembed._running import Run
 
 
 def blas_threads():
@@ -17,12 +18,12 @@ def blas_threads():
 @pytest.mark.parametrize("threads", [1, 3])
 @pytest.mark.parametrize("count", [0, 1, 2, 50])
 def test_results_keep_their_order(threads, count):
-    assert list(ordered_map(lambda x: x * x, range(count), threads)) == [x * x for x in range(count)]
+    assert list(Run(threads).map(lambda x: x * x, range(count))) == [x * x for x in range(count)]
 
 
 def test_items_are_taken_only_a_little_ahead_and_no_thread_is_left():
     before, items = threading.active_count(), itertools.count()
-    results = ordered_map(str, items, 3)
+    results = Run(3).map(str, items)
     assert list(itertools.islice(results, 10)) == [str(x) for x in range(10)]
     results.close()
     assert next(items) <= 10 + 2 * 3
@@ -34,11 +35,11 @@ def test_blas_has_one_thread_inside_and_its_own_number_afterwards_even_after_an_
     if not blas_threads():
         pytest.skip("this NumPy's BLAS has no setting for threads")
     with threadpool_limits(2, "blas"):
-        assert list(ordered_map(lambda _: blas_threads(), range(9), threads)) == [{1}] * 9
+        assert list(Run(threads).map(lambda _: blas_threads(), range(9))) == [{1}] * 9
         with pytest.raises(ZeroDivisionError):
-            list(ordered_map(lambda x: 1 / (x - 4), range(9), threads))
+            list(Run(threads).map(lambda x: 1 / (x - 4), range(9)))
         assert blas_threads() == {2}
-        first, second = (ordered_map(str, range(9), threads) for _ in range(2))
+        first, second = (Run(threads).map(str, range(9)) for _ in range(2))
         assert [next(first), next(second)] == ["0", "0"]
         assert list(first) == list(second)
         assert blas_threads() == {2}

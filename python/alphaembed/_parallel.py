@@ -1,7 +1,4 @@
-"""NumPy work on our own threads, with its BLAS held to one thread each.
-
-BLAS would spread only the products, ignore `threads=`, and leave its threads spinning beside the core's.
-"""
+"""Python's share of the work, on threads."""
 
 import itertools
 from collections import deque
@@ -14,34 +11,33 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 
-@contextmanager
-def one_blas_thread() -> Iterator[None]:
-    # A limit that is there already is left to its holder: restoring it later could make it last for good.
-    free = [library["filepath"] for library in _blas().info() if library["num_threads"] != 1]
-    with _blas().select(filepath=free).limit(limits=1):
-        yield
-
-
-def ordered_map(function: Callable[[T], R], items: Iterable[T], threads: int) -> Iterator[R]:
+def map_ahead(function: Callable[[T], R], items: Iterable[T], threads: int) -> Iterator[R]:
     """`map`, with at most two items per thread taken ahead of the one that is asked for."""
-    limited, items = one_blas_thread()(function), iter(items)
+    items = iter(items)
     first = list(itertools.islice(items, 2 * threads if threads > 1 else 0))
     if len(first) < 2:
-        yield from map(limited, itertools.chain(first, items))
+        yield from map(function, itertools.chain(first, items))
         return
     from concurrent.futures import ThreadPoolExecutor
 
     pool = ThreadPoolExecutor(threads)
-    # OpenBLAS has one limit for the process, which is set here. MKL has one for each thread.
-    with one_blas_thread():
-        try:
-            pending = deque(pool.submit(limited, item) for item in first)
-            del first
-            while pending:
-                yield pending.popleft().result()
-                pending.extend(pool.submit(limited, item) for item in itertools.islice(items, 1))
-        finally:
-            pool.shutdown(cancel_futures=True)
+    try:
+        pending = deque(pool.submit(function, item) for item in first)
+        del first
+        while pending:
+            yield pending.popleft().result()
+            pending.extend(pool.submit(function, item) for item in itertools.islice(items, 1))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """NumPy's BLAS would spread only the products, ignore `threads=`, and spin beside the core's threads."""
+    # A limit that is there already is left to its holder: restoring it later could make it last for good.
+    free = [library["filepath"] for library in _blas().info() if library["num_threads"] != 1]
+    with _blas().select(filepath=free).limit(limits=1):
+        yield
 
 
 @cache

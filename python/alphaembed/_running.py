@@ -8,7 +8,7 @@ from typing import Any
 
 from . import _core
 from ._files import PathLike
-from ._parallel import R, T, ordered_map
+from ._parallel import R, T, map_ahead, one_blas_thread
 from ._settings import flag, integer, optional
 
 MAX_THREADS = 4096
@@ -64,7 +64,9 @@ class Run:
 
     def map(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         """`map` on this call's threads, for work that releases the GIL, as NumPy's on a block does."""
-        return ordered_map(function, items, self.threads)
+        # OpenBLAS has one limit for the process, which is set here. MKL has one for each thread.
+        with one_blas_thread():
+            yield from map_ahead(one_blas_thread()(function), items, self.threads)
 
     def each(self, function: Callable[[T], object], items: Iterable[T]) -> None:
         """`map`, for its effects."""

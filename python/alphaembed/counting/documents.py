@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +20,8 @@ from .tokens import Ids, Piece, piece_of_ids, tokenize
 from .words import index_words
 
 _PIECE_IDS = 1 << 23
+_indexes: "WeakKeyDictionary[Vocabulary, dict[object, _core.count.WordIndex]]" = WeakKeyDictionary()
+"""Indexing the words would take most of a call with a few documents."""
 
 
 class Documents(NamedTuple):
@@ -37,7 +40,9 @@ def document_ids(
     are dropped too, or become `<unk>` if `settings.rare` says so and the vocabulary has it.
     """
     plan = Plan.make(run)
-    index = index_words(vocabulary.words, settings, settings.text if vocabulary.text is None else None)
+    text, indexes = settings.text if vocabulary.text is None else None, _indexes.setdefault(vocabulary, {})
+    if (index := indexes.get((settings.rare, text))) is None:
+        index = indexes[settings.rare, text] = index_words(vocabulary.words, settings, text)
     return _batches(
         rows for piece in _pieces(corpus, settings, plan) for rows in piece.take_rows(index, plan)
     )

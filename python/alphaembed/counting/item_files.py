@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
+from .._parallel import map_ahead
 from .._running import Run
-from .ahead import map_ahead
 from .files import CELL, name_of, read_utf8
 from .sources import Source
 from .tables import Lines, Rows, Table

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from .. import _core
-from .ahead import map_ahead
+from .._parallel import map_ahead
 from .files import END
 from .tables import NUMBERING, Lines, Table, listed, plain
 

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .ahead import map_ahead
+from .._parallel import map_ahead
 from .files import cut_after, task_bytes
 
 SEPARATORS = "\t,;|"

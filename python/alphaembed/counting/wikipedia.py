@@ -6,7 +6,7 @@ from itertools import chain
 from typing import TypeVar
 
 from .. import _core
-from .ahead import map_ahead
+from .._parallel import map_ahead
 from .files import END, cut_after, task_bytes
 from .formats import DUMP, EXTRACTED
 
