@@ -1,6 +1,7 @@
 //! Building the tiles, and an epoch, on Zipf-distributed cells.
 
 use std::sync::atomic::AtomicBool;
+use std::time::Duration;
 
 use alphaembed::glove::tiles::{self, Cell, Rows};
 use alphaembed::glove::{self, Layout, Rule, Tile};
@@ -59,7 +60,8 @@ pub fn bench(criterion: &mut Criterion) {
     let rows =
         Rows { blocks: BLOCKS, first_block: 0, first: 0, indptr: &indptr, indices: &indices, data: &data };
     let mut group = criterion.benchmark_group("glove");
-    group.sample_size(20).throughput(Throughput::Elements(data.len() as u64));
+    group.warm_up_time(Duration::from_secs(1)).measurement_time(Duration::from_secs(2));
+    group.sample_size(10).throughput(Throughput::Elements(data.len() as u64));
     group.bench_function("tiles", |bencher| bencher.iter(|| strips(&rows, job)));
 
     let strips = strips(&rows, job);
