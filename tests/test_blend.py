@@ -267,7 +267,7 @@ def test_text_is_not_folded_for_cased_vectors_from_elsewhere():
 def test_fit_never_saves_over_its_corpus(tmp_path):
     path = tmp_path / "corpus.txt"
     path.write_text("a b " * 9)
-    for corpus in (str(path), [path]):
+    for corpus in (str(path), [path], tmp_path, ["a document", tmp_path / "*.txt"]):
         with pytest.raises(ValueError, match=r"save_model would overwrite .* the corpus"):
             ae.fit(corpus, save_model=path)
     assert path.read_text() == "a b " * 9

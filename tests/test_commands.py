@@ -73,6 +73,7 @@ def test_integer_items_can_be_typed(cli, folder):
         ("similar v rivr", "closest: 'river'"),
         ("similar m river", "fit or embed"),
         ("info corpus.txt", "not an alphaembed file"),
+        ("fit corpus.txt -o ~nobody-at-all/out", "folder doesn't exist"),
         ("frobnicate", "No such command"),
     ],
 )
@@ -84,6 +85,35 @@ def test_a_mistake_is_one_line(cli, folder, arguments, message):
     assert (bool(status), out, error.count("\n")) == (True, "", 1)
     assert message in error
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "count texts -o texts/a.txt",
+        "count corpus.txt texts/*.txt -o texts/a.txt",
+        "fit te* -o out --save-counts texts/../texts/a.txt",
+        "count corpus.txt --vocabulary texts/a.txt -o texts/a.txt",
+        "fit corpus.txt --stop-words texts/a.txt -o texts/a.txt",
+    ],
+)
+def test_no_output_replaces_a_file_that_is_read(cli, folder, arguments):
+    (folder / "texts").mkdir()
+    (folder / "texts/a.txt").write_text("file\nname\n")
+    assert "would overwrite" in cli(*arguments.split())[2]
+    assert (folder / "texts/a.txt").read_text() == "file\nname\n"
+
+
+def test_no_output_replaces_standard_input(folder):
+    command = [sys.executable, "-m", "alphaembed", "count", "-", "-o", "corpus.txt"]
+    with (folder / "corpus.txt").open() as corpus:
+        assert b"would overwrite" in subprocess.run(command, stdin=corpus, capture_output=True).stderr
+
+
+def test_words_are_not_taken_for_files(cli, folder):
+    (folder / "words").write_text("file\nenglish\nname\n~nobody-at-all\n")
+    options = ["--vocabulary", "words", "--stop-words", "english"]
+    assert cli("count", "corpus.txt", *options, "-o", "english") == (0, "", "")
 
 
 def test_demo(cli):

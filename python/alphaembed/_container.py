@@ -8,7 +8,6 @@ import math
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,7 @@ from numpy.typing import NDArray
 
 from . import _core
 from ._disk import AnyArray, DiskArray, OpenFile
-from ._files import PathLike, atomic_write
+from ._files import PathLike, atomic_write, to_path
 
 FORMAT_VERSION = 1
 _DTYPES = {"F64": "<f8", "I64": "<i8", "U64": "<u8", "F32": "<f4", "I32": "<i4", "U32": "<u4", "U8": "|u1"}
@@ -53,7 +52,7 @@ def write(path: PathLike, contents: Contents) -> None:
 
 def read(path: PathLike, *, mmap: bool = False) -> Contents:
     """Reads and verifies a file. With `mmap`, flat tensors stay on disk and the others are mapped."""
-    source = OpenFile(Path(path).expanduser().open("rb"))
+    source = OpenFile(to_path(path).open("rb"))
     header, start = _read_header(source, path)
     metadata = header.pop("__metadata__")
     expected = start + max((entry["data_offsets"][1] for entry in header.values()), default=0)
@@ -80,7 +79,7 @@ def read(path: PathLike, *, mmap: bool = False) -> Contents:
 
 def is_ours(path: PathLike) -> bool:
     """Whether a file starts as ours do. A pipe is not read, since that would use up its bytes."""
-    if not (path := Path(path).expanduser()).is_file():
+    if not (path := to_path(path)).is_file():
         return False
     with path.open("rb") as file:
         return starts_as_ours(file.read(64))

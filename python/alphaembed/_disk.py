@@ -15,13 +15,13 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from ._files import PathLike
+from ._files import PathLike, to_path
 
 _PIECE_BYTES = 1 << 26
 
 
 def scratch_folder(scratch: PathLike | None) -> Path:
-    folder = Path(tempfile.gettempdir() if scratch is None else scratch).expanduser()
+    folder = to_path(tempfile.gettempdir() if scratch is None else scratch)
     if not folder.is_dir():
         raise FileNotFoundError(errno.ENOENT, "the scratch folder doesn't exist", str(scratch))
     return folder

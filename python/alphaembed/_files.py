@@ -15,6 +15,11 @@ if sys.platform != "win32":
 PathLike = str | os.PathLike[str]
 
 
+def to_path(name: PathLike) -> Path:
+    """With ~ expanded. As in a shell, and unlike in pathlib, a ~name that is no user's stays as it is."""
+    return Path(os.path.expanduser(name))  # noqa: PTH111
+
+
 def check_output(path: PathLike, name: str = "", others: Iterable[tuple[str, PathLike]] = ()) -> None:
     """Raises now the error that writing `path` would raise after the work, or if it is one of `others`.
 
@@ -22,8 +27,16 @@ def check_output(path: PathLike, name: str = "", others: Iterable[tuple[str, Pat
     """
     with _draft(path) as (_, target):
         for other_name, other in others:
-            if other_name != name and Path(other).expanduser().resolve() == target:
+            if other_name != name and _is_same_file(other, target):
                 raise ValueError(f"{name} would overwrite {path}, which is also {other_name}")
+
+
+def _is_same_file(name: PathLike, target: Path) -> bool:
+    """The system knows best: letter case may not matter, and standard input may come from a file."""
+    try:
+        return os.path.samestat(os.fstat(0) if name == "-" else to_path(name).stat(), target.stat())
+    except OSError:
+        return Path(os.path.realpath(to_path(name))) == target
 
 
 @contextmanager
@@ -39,7 +52,7 @@ def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
 
 @contextmanager
 def _draft(path: PathLike) -> Iterator[tuple[BinaryIO, Path]]:
-    target = Path(path).expanduser().resolve()
+    target = to_path(path).resolve()
     if target.is_dir():
         raise IsADirectoryError(errno.EISDIR, "the output must be a file, but this is a folder", str(path))
     if target.exists() and not target.is_file():

@@ -1,13 +1,15 @@
 """All three steps in one call."""
 
 import os
+from collections.abc import Iterator
 from typing import Any
 
-from ._files import PathLike, check_output
+from ._files import PathLike, check_output, to_path
 from ._settings import Settings
 from .alpha.settings import EmbedSettings, check_alpha
 from .blend.settings import X_MAX, BlendSettings, counting_defaults, epochs_for
 from .counting import count_cooccurrences
+from .counting.files import find_files
 from .counting.settings import CountSettings
 from .counting.sources import Corpus
 from .embeddings import Embeddings
@@ -80,13 +82,19 @@ def embedding_settings(alpha: float | None, settings: dict[str, Any]) -> dict[st
     return _take(settings, used)
 
 
+def files_at_risk(corpus: Corpus, output: PathLike) -> Iterator[tuple[str, PathLike]]:
+    """The corpus's files, for `check_output`. None if `output` is new, or if they come from an iterator."""
+    if to_path(output).exists():
+        entries = corpus if isinstance(corpus, list | tuple) else [corpus]
+        for entry in entries:
+            if isinstance(entry, os.PathLike) or (entry is corpus and isinstance(entry, str)):
+                yield from (("in the corpus", file or "-") for file in find_files(entry))
+
+
 def _check_outputs(corpus: Corpus, **paths: object) -> None:
     outputs = [(name, path) for name, path in paths.items() if isinstance(path, str | os.PathLike)]
-    files = [corpus] if isinstance(corpus, str | os.PathLike) else []
-    if outputs and isinstance(corpus, list | tuple):
-        files = [each for each in corpus if isinstance(each, os.PathLike)]
     for name, path in outputs:
-        check_output(path, name, [*outputs, *(("the corpus", file) for file in files)])
+        check_output(path, name, [*outputs, *files_at_risk(corpus, path)])
 
 
 def _take(settings: dict[str, Any], step: type[Settings], *others: str) -> dict[str, Any]:

@@ -4,13 +4,12 @@ import dataclasses
 import functools
 import json
 from collections.abc import Callable, Collection, Iterator, Mapping
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import click
 
 from .._extras import require
-from .._files import check_output
+from .._files import PathLike, check_output
 from .._settings import Settings
 from ..embeddings import Embeddings
 from ..model import GloveModel
@@ -18,6 +17,17 @@ from ..store import Saved, load
 
 F = TypeVar("F", bound=Callable[..., Any])
 K = TypeVar("K", bound=Saved)
+_LISTS = "alphaembed.lists"
+
+
+class ListOption(click.Option):
+    """An option whose type may read a list from a file. The file's name is kept, so no output replaces it."""
+
+    def type_cast_value(self, ctx: click.Context, value: Any) -> Any:
+        parsed = super().type_cast_value(ctx, value)
+        if isinstance(parsed, list) and isinstance(value, str):
+            ctx.meta.setdefault(_LISTS, []).append((self.opts[-1], value))
+        return parsed
 
 
 def settings_options(
@@ -39,7 +49,8 @@ def settings_options(
             else:
                 parse = field.metadata["parse"]
                 metavar = None if parse in (int, float, str) else "VALUE"
-                command = click.option(f"--{name}", type=parse, metavar=metavar, **shared)(command)
+                option = click.option(f"--{name}", cls=ListOption, type=parse, metavar=metavar, **shared)
+                command = option(command)
         return command
 
     return decorate
@@ -95,7 +106,7 @@ def output_option(help: str, *names: str, required: bool = True) -> Callable[[F]
             if options[key] == "-":
                 raise click.UsageError(f"{names[-1]} must be a file, not standard output")
             if options[key] is not None:
-                check_output(options[key], names[-1], _named_files())
+                check_output(options[key], names[-1], _named_files(options[key]))
             return command(**options)
 
         return click.option(*names, required=required, metavar="FILE", help=help)(cast(F, checked))
@@ -103,17 +114,19 @@ def output_option(help: str, *names: str, required: bool = True) -> Callable[[F]
     return decorate
 
 
-def _named_files() -> Iterator[tuple[str, str | Path]]:
+def _named_files(output: str) -> Iterator[tuple[str, PathLike]]:
     """The command's inputs and outputs, but for `--init`, which its output may replace."""
     context = click.get_current_context()
+    yield from context.meta.get(_LISTS, ())
     for parameter in context.command.params:
-        if isinstance(parameter, click.Argument) or (
-            parameter.metavar == "FILE" and parameter.name != "init"
-        ):
-            value = context.params.get(parameter.name or "")
-            for path in value if isinstance(value, list | tuple) else [value]:
-                if isinstance(path, str | Path):
-                    yield parameter.opts[-1], path
+        value = context.params.get(parameter.name or "")
+        names_a_file = isinstance(parameter, click.Argument) or parameter.metavar == "FILE"
+        if parameter.name == "corpus":
+            from ..pipeline import files_at_risk  # other commands start sooner without it
+
+            yield from files_at_risk(context.params["corpus"], output)
+        elif names_a_file and isinstance(value, str) and parameter.name != "init":
+            yield parameter.opts[-1], value
 
 
 def json_option(command: F) -> F:

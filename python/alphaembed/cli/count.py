@@ -12,7 +12,16 @@ from ..counting.settings import CountSettings
 from ..counting.sources import Corpus
 from ..store import load
 from ..vocabulary import Word
-from ._options import F, given, memory_options, output_option, run_options, scheduler_option, settings_options
+from ._options import (
+    F,
+    ListOption,
+    given,
+    memory_options,
+    output_option,
+    run_options,
+    scheduler_option,
+    settings_options,
+)
 
 
 def parse_corpus(names: tuple[str, ...]) -> Corpus:
@@ -32,7 +41,7 @@ def corpus_argument(command: F) -> F:
 
 def vocabulary_option(command: F) -> F:
     help = "Count only these words: a file of ours, or one with a word, and maybe its count, on each line."
-    return click.option("--vocabulary", type=_read_words, metavar="FILE", help=help)(command)
+    return click.option("--vocabulary", cls=ListOption, type=_read_words, metavar="FILE", help=help)(command)
 
 
 def _read_words(name: str) -> list[Word]:

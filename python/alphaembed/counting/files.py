@@ -10,7 +10,7 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from .. import _core
-from .._files import PathLike
+from .._files import PathLike, to_path
 
 Advance = Callable[[int], object]
 File = Path | None
@@ -35,7 +35,7 @@ def find_files(name: PathLike) -> list[File]:
     """The files that a name stands for: "-", a file, a folder or a glob."""
     if name == "-":
         return [None]
-    path = Path(name).expanduser()
+    path = to_path(name)
     # Unlike pathlib's, these functions say no to a name that is too long, and skip hidden files.
     exists = name != "" and os.path.lexists(path)
     matches = [path] if exists or name == "" else sorted(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207

@@ -11,7 +11,7 @@ import numpy as np
 from .. import _container, _core
 from .._arrays import blocks
 from .._disk import AnyArray
-from .._files import PathLike, check_output
+from .._files import PathLike, check_output, to_path
 from .._running import Run
 from ..cooccurrences import Cooccurrences, Rows
 from .parameters import Parameters
@@ -34,7 +34,7 @@ class AutoCheckpoint:
     """
 
     def __init__(self, output: PathLike) -> None:
-        self._output = Path(output).expanduser()
+        self._output = to_path(output)
         self._paths: list[Path] = []
 
     def path(self, key: object) -> Path:
@@ -69,7 +69,7 @@ class Checkpoint:
         self._automatic = isinstance(target, AutoCheckpoint)
         if isinstance(target, AutoCheckpoint):
             target = target.path([self._identity, settings.epochs, _core.__version__])
-        self.path = Path(target).expanduser()
+        self.path = to_path(target)
         check_output(self.path)
         self._saved = self._open(settings.epochs) if self.path.exists() else None
         self.costs: list[float] = self._saved.tensors["costs"][:].tolist() if self._saved else []
