@@ -246,6 +246,21 @@ def test_a_wrong_document_is_named(wrong):
             counted([*before, wrong])
 
 
+def test_an_iterator_that_would_start_again_is_read_once():
+    rounds = iter([*["a b"] * 20, None] * 2)
+
+    class Rewinding:
+        def __iter__(self):
+            return self
+
+        def __next__(self):
+            if (document := next(rounds)) is None:
+                raise StopIteration
+            return document
+
+    assert ae.count_cooccurrences(Rewinding()).vocabulary.counts.tolist() == [20, 20]
+
+
 def test_long_lists_of_tokens_are_counted_whole():
     documents = [[n % 7 for n in range(length)] for length in [3] * 20 + [5000, 3, 300, 0, 160, 3]]
     for kind in (list, np.array, iter):

@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 
 import alphaembed as ae
 from alphaembed.counting.records import csv_texts, json_texts
-from alphaembed.counting.tables import Lines
+from alphaembed.counting.rows import Lines
 
 TEXTS = ['"Tea", she said', "two\nlines; a\ttab", "", 'café | 5" nail']
 BASKETS = [["Green Tea", "milk, whole", "bread"], ["bread"], ["milk, whole", "Green Tea"]]
@@ -93,7 +93,7 @@ def test_a_column_of_text(write):
 def test_records_are_what_python_wrote_wherever_the_runs_are_cut(rows, separator, threads):
     def texts(read, content):
         parts = [line.encode() for line in content.splitlines(keepends=True)]
-        with patch("alphaembed.counting.tables._SAMPLE_LINES", 1):
+        with patch("alphaembed.counting.rows._SAMPLE_LINES", 1):
             return b"".join(read(Lines(parts, "a", 0, threads), "text")).split(b"\xff")[:-1]
 
     rows = [(f"x{first}", f"y{text}") for first, text in rows]
@@ -121,6 +121,19 @@ def test_a_row_of_data_never_passes_for_the_header(write):
     for title in ("Tea, 2024\n\n", "# Tea, 2024\n", "Text\n", "Text,\n,\n"):
         assert list(ae.read_documents(write("a.csv", f"{title}id,text\n1,a"))) == ["a"]
     assert list(ae.events(write("a.csv", "Tea, 2024\nu,i\n1,a"), group="u", item="i")) == [["a"]]
+
+
+def test_line_breaks_in_the_first_rows(write):
+    for separator in ",\t":
+        rows = [["id", "stars\nof five", "text"], [1, 5, "a\nb, c, d, e"], [2, 4, "f:\ng\n\t\th"]]
+        texts = [row[2] for row in rows[1:]]
+        assert list(ae.read_documents(write("a.csv", as_csv(rows, delimiter=separator)))) == texts
+    assert list(ae.read_documents(write("a.csv", as_csv(rows[1:2] * 2)), field="#3")) == texts[:1] * 2
+
+
+def test_files_that_were_joined_end_to_end(write):
+    file = write("a", as_csv([["u", "i"], [1, 2]], quoting=csv.QUOTE_ALL).encode("utf-8-sig") * 2)
+    assert list(ae.events(file, group="u", item="i")) == [[2, 2]]
 
 
 def test_quotation_marks_between_tabs_can_be_text(write):
@@ -195,9 +208,8 @@ def test_basket_files(write):
     [
         ("Orders, March 2024\n\n", BASKETS),
         ("Orders,,\nof March,,\n,,\n", BASKETS),
-        ("Orders\n", [[1, 2], [3]]),
-        ("first,second,third\n", BASKETS * 20),
-        ("Orders\nitem,item,item\n", BASKETS * 20),
+        ("Orders, 2024\n", [[1, 2], [3]]),
+        ("Orders of March, 2024\nfirst,second\n", [[1, 2], [3]]),
     ],
 )
 def test_a_title_above_baskets_is_skipped(write, title, baskets):
@@ -212,8 +224,10 @@ def test_a_title_above_baskets_is_skipped(write, title, baskets):
     [
         [["a", "b"], *BASKETS],
         [["a", "bread"], [], *BASKETS * 20],
-        [["a", "b"], *BASKETS * 5000, ["a", "c"]],
-        [["a", "b"], *BASKETS * 20, ["c", "d"]],
+        [["a", "b"], [], *BASKETS * 5000, ["a", "c"]],
+        [["a", "b"], *BASKETS * 20],
+        [*[["a", "b"]] * 5, *BASKETS * 20],
+        [["a", "b"], ["a", "c"], [], *BASKETS],
         [["a", "b"], [], ["c", "d"], [], ["e", "c"]],
     ],
 )
@@ -226,6 +240,7 @@ def test_a_first_basket_is_no_title(write, baskets):
     ("content", "words"),
     [
         ("7,8\n7.0", [7, 8]),
+        ("7,8\n\ufeff7\n\x1a", [7, 8]),
         ("007,7,7", ["7", "007"]),
         ("item1,item2\nitem2", ["item2", "item1"]),
         ("ZA,NA\nZA", ["ZA", "NA"]),
@@ -280,6 +295,17 @@ def test_times_of_any_kind(write):
         assert list(ae.events(write("a", table.to_csv()), **COLUMNS, gap="1800s")) == VISITS
     file = write("a", "user,item,at\n1,b,2024/1/5 10:00\n1,a,2024/1/5 9:30")
     assert list(ae.events(file, **COLUMNS)) == [["a", "b"]]
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    ["00-01", "13-01", "01-00", "02-29", "04-31", "01-01 25:00", "01-01 00:60", "01-01 00:00:60.5"],
+)
+def test_a_date_that_does_not_exist_among_many(write, wrong):
+    right = "2023-01-31 23:59:59.9"[: 5 + len(wrong)]
+    file = write("a", "user,item,at\n" + f"1,2,{right}\n" * 1000 + f"1,2,2023-{wrong}\n")
+    with pytest.raises(ValueError, match=f"line 1002: .*'2023-{wrong}'"):
+        ae.events(file, **COLUMNS)
 
 
 @pytest.mark.parametrize("column", COLUMNS.values())

@@ -78,7 +78,8 @@ impl Table {
 
     /// Splits the first row into `cells`, and gives the bytes that it read and the line feeds inside cells.
     fn split<'a>(&self, text: &'a str, quotes: bool, cells: &mut Vec<Cow<'a, str>>) -> (Stop, usize, u32) {
-        let (bytes, mut at, mut breaks) = (text.as_bytes(), 0, 0);
+        // Files that were joined end to end can have a byte order mark on any line.
+        let (bytes, mut at, mut breaks) = (text.as_bytes(), 3 * usize::from(text.starts_with('\u{feff}')), 0);
         cells.clear();
         loop {
             while self.separator != b'\t' && bytes.get(at) == Some(&b' ') {
@@ -123,7 +124,7 @@ impl Table {
         match &self.wanted {
             Wanted::Items(columns) => {
                 let items = cells.iter().take(columns.end).skip(columns.start).map(|cell| cell.trim());
-                items.filter(|item| !item.is_empty()).for_each(|i| write(&mut cut.columns[0], i, CELL_BYTE));
+                items.filter(|item| !is_blank(item)).for_each(|i| write(&mut cut.columns[0], i, CELL_BYTE));
                 cut.columns[0].push(END_BYTE);
             }
             _ if filled == 0 => return,
@@ -142,14 +143,19 @@ impl Table {
     }
 }
 
-/// Without the empty cells at the end. Old programs end a file with Ctrl-Z.
+/// Old programs end a file with Ctrl-Z.
+fn is_blank(trimmed: &str) -> bool {
+    matches!(trimmed, "" | "\x1a")
+}
+
+/// Without the empty cells at the end.
 fn width(cells: &[impl AsRef<str>]) -> usize {
-    cells.iter().rposition(|cell| !matches!(cell.as_ref().trim(), "" | "\x1a")).map_or(0, |last| last + 1)
+    cells.iter().rposition(|cell| !is_blank(cell.as_ref().trim())).map_or(0, |last| last + 1)
 }
 
 /// Whether lines that quotes would make one row of so many cells each have the tabs of a whole row.
 fn are_rows(lines: &str, cells: usize) -> bool {
-    let mut tabs = lines.lines().map(|line| line.matches('\t').count());
+    let mut tabs = lines.lines().filter(|line| !line.is_empty()).map(|line| line.matches('\t').count());
     let first = tabs.next().unwrap_or(0);
-    first > 0 && first + 1 >= cells && tabs.next_back() == Some(first)
+    first > 0 && first + 1 >= cells && tabs.all(|count| count == first)
 }

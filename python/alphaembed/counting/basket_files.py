@@ -10,12 +10,14 @@ import numpy as np
 from .. import _core
 from .._running import Run
 from .id_corpus import IdCorpus
-from .item_files import coded, each_file, joined
+from .inspection import warn
+from .item_files import Codes, coded, each_file, joined
+from .rows import Lines, Rows, cut_rows
 from .sources import Source
-from .tables import SEPARATORS, Lines, Rows, cells_of, cut_rows
-from .titles import without_titles
+from .tables import SEPARATORS, sample_rows
 
 _NUMBERED = re.compile(r"(item|product|article|column|v)[ _.]?\d{1,9}", re.IGNORECASE)
+_TITLE_LINES = 5
 
 
 def read_baskets(source: Source, encoding: str | None, ordered: bool, run: Run) -> IdCorpus:
@@ -25,7 +27,7 @@ def read_baskets(source: Source, encoding: str | None, ordered: bool, run: Run) 
         parts = (coder.add(run.runner, rows.columns[0], name) for rows in _basket_rows(lines))
         files.append((name, joined(parts)))
     names = coder.names()
-    codes = joined([without_titles(codes, names, name) for name, codes in files])
+    codes = joined([_without_title(codes, names, name) for name, codes in files])
     is_end = codes == _core.count.END
     ends, codes = np.flatnonzero(is_end), codes[~is_end]
     used = np.zeros(len(names), bool)
@@ -36,12 +38,40 @@ def read_baskets(source: Source, encoding: str | None, ordered: bool, run: Run) 
     return IdCorpus(codes, np.concatenate([[0], ends - np.arange(len(ends))]), items, ordered=ordered)
 
 
+def _without_title(codes: Codes, names: list[str], name: str) -> Codes:
+    """A file's codes, which have `END` after each row, from its first basket on.
+
+    No name of a title occurs twice. Also the only empty rows set it apart, or it has words above numbers.
+    """
+    is_end = codes == _core.count.END
+    if is_end.all() or np.count_nonzero(codes == codes[is_end.argmin()]) > 1:  # the usual case, found quickly
+        return codes
+    ends, counts = np.flatnonzero(is_end), np.bincount(codes[~is_end])
+    sizes = np.diff(ends, prepend=-1) - 1
+    for rows in range(min(_TITLE_LINES, len(ends) - 1), 0, -1):
+        start = ends[rows - 1] + 1
+        title = codes[:start][~is_end[:start]]
+        if not len(title) or (counts[title] > 1).any() or not sizes[rows:].any():
+            continue
+        worded = {code for code in np.flatnonzero(counts) if any(map(str.isalpha, names[code]))}
+        set_apart = not sizes[rows - 1] and np.trim_zeros(sizes[rows:]).all()
+        last_row = title[len(title) - sizes[rows - 1] :]
+        if set_apart or (worded.intersection(last_row) and worded.issubset(title)):
+            warn(
+                f"{name} starts with {', '.join(names[code] for code in title)!r:.80}, which looks like a "
+                'title, and was skipped. Start a title with "# " to say so; if it is a basket, move it down'
+            )
+            return codes[start:]
+    return codes
+
+
 def _basket_rows(lines: Lines) -> Iterator[Rows]:
     notes = list(takewhile(re.compile(r'"?# |sep=.\s*$').match, lines.sample))
     above, body = len(notes), lines.sample[len(notes) :]
     said = [note[4] for note in notes if note.startswith("sep=")]  # Excel's hint
     separator = said[0] if said else _basket_separator(body, lines.name)
-    first = [cells_of(line, separator) for line in body]
+    rows = list(sample_rows(body, separator))
+    first = [cells for _, cells in rows]
 
     # pandas numbers the columns from 0, and puts each row's label before them.
     if first and len(first[0]) > 2 and first[0] == ["", *map(str, range(len(first[0]) - 1))]:
@@ -54,7 +84,7 @@ def _basket_rows(lines: Lines) -> Iterator[Rows]:
         numbers = [int(re.sub(r"\D", "", header[column])) for column in columns]
         if len(columns) > 1 and numbers == list(range(1, len(columns) + 1)) and header in first[:5]:
             items = range(columns[0], columns[-1] + 1 if columns[-1] + 1 < len(header) else sys.maxsize)
-            return cut_rows(lines, above + first.index(header), separator, header, items)
+            return cut_rows(lines, above + rows[first.index(header)][0], separator, header, items)
     return cut_rows(lines, above, separator, [], range(sys.maxsize))
 
 

@@ -12,8 +12,8 @@ from .. import _core
 from .files import END, Advance, File, name_of, read_utf8
 from .formats import HEAD_BYTES, format_of
 from .records import csv_texts, json_texts
+from .rows import Lines
 from .settings import CountSettings
-from .tables import Lines
 from .wikipedia import articles
 
 

@@ -11,8 +11,9 @@ from .. import _core
 from .._parallel import map_ahead
 from .._running import Run
 from .files import CELL, name_of, read_utf8
+from .rows import Lines, Rows
 from .sources import Source
-from .tables import Lines, Rows, Table
+from .tables import Table
 from .times import Times, join_times, parse_times
 
 Codes = NDArray[np.uint32]

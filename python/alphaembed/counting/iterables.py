@@ -27,7 +27,8 @@ def blocks_of(
     entries: Iterable[Any], settings: CountSettings, size: int, *, sets: bool
 ) -> Iterator[Block | list[PathLike]]:
     """Blocks of about `size` bytes or less, and the runs of paths between them. `sets` may be documents."""
-    rest, number, named, size = iter(entries), 0, 0, min(size, _JOINED_BYTES)
+    rest = chain(entries)  # which stays at its end, whereas some iterators start again
+    number, named, size = 0, 0, min(size, _JOINED_BYTES)
     paths: list[PathLike] = []
     waiting: list[Any] = []
     while waiting := waiting or list(islice(rest, 1)):

@@ -8,7 +8,8 @@ from typing import Any
 from .. import _core
 from .._parallel import map_ahead
 from .files import END
-from .tables import NUMBERING, Lines, Table, listed, plain
+from .rows import Lines
+from .tables import NUMBERING, Table, listed, plain
 
 TEXT_NAMES = ("text", "content", "contents", "body", "document", "sentence", "review", "tweet", "message")
 """With no `field`, the text is in the first of these, or in the only other one that is there."""

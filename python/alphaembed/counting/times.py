@@ -18,6 +18,8 @@ _UNIX_RANGE = (3e8, 5e9)
 """Seconds from 1970 to 1979 and to 2128. No count of seconds here is one of milliseconds too."""
 _ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 _DATE = re.compile(rb"(0000-00-00(?:[T ]00:00(?::00(?:\.0{1,6})?)?)?)(Z)?" + CELL)
+_ALWAYS_VALID = ((b"01", b"12"), (b"01", b"28"), (b"00", b"23"), (b"00", b"59"), (b"00", b"59"))
+"""Months, days, hours, minutes and seconds."""
 _MICROSECOND = timedelta(microseconds=1)
 _EPOCHS = {"dates": datetime(1970, 1, 1), "dates with a time zone": datetime(1970, 1, 1, tzinfo=UTC)}
 
@@ -88,12 +90,8 @@ def parse_times(column: bytes, where: Callable[[int], str]) -> Times:
     """Cells of numbers, or of dates with the year first. Other dates don't show which part is the month."""
     if (integers := _core.count.integers(column)) is not None:
         return Times(integers)
-    # NumPy is quick, but takes more than it should, so it gets only plain dates that are all of one shape.
-    shapes, width = column.translate(_ZEROS), column.index(CELL) + 1
-    if (shape := _DATE.fullmatch(shapes[:width])) and shapes == shape[0] * (len(column) // width):
-        dates = np.ndarray(len(column) // width, f"S{shape.end(1)}", column, strides=(width,))
-        with suppress(ValueError):
-            return Times(dates.astype("M8[us]").view(np.int64), list(_EPOCHS)[bool(shape[2])], 1e6)
+    if plain := _plain_dates(column):
+        return plain
     cells = [cell.decode() for cell in column.split(CELL)[:-1]]
     parse, values = float if _is_number(cells[0]) else _date, list[Any]()
     try:
@@ -110,6 +108,27 @@ def parse_times(column: bytes, where: Callable[[int], str]) -> Times:
         return Times(np.array([(value - _EPOCHS[kind]) // _MICROSECOND for value in values]), kind, 1e6)
     except TypeError:
         raise ValueError(f"from {where(0)} on, only some of the times have a time zone") from None
+
+
+def _plain_dates(column: bytes) -> Times | None:
+    """NumPy is quick, but takes more than it should, so it gets only dates that are all of one shape."""
+    shapes, width = column.translate(_ZEROS), column.index(CELL) + 1
+    if not (shape := _DATE.fullmatch(shapes[:width])) or shapes != shape[0] * (len(column) // width):
+        return None
+
+    def field(start: int, length: int) -> NDArray[Any]:
+        return np.ndarray(len(column) // width, f"S{length}", column, start, (width,))
+
+    # Casting a long array crashes Python if a date doesn't exist, so those that might not are tried first.
+    dates, doubtful = field(0, shape.end(1)), np.zeros(len(column) // width, bool)
+    for start, (low, high) in zip(range(5, shape.end(1), 3), _ALWAYS_VALID, strict=False):
+        digits = field(start, 2).view(">u2")
+        doubtful |= (digits < int.from_bytes(low)) | (digits > int.from_bytes(high))
+    try:
+        np.array(dates[doubtful].tolist(), "M8[us]")
+    except ValueError:
+        return None
+    return Times(dates.astype("M8[us]").view(np.int64), list(_EPOCHS)[bool(shape[2])], 1e6)
 
 
 def _date(cell: str) -> datetime:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from .._disk import AnyArray, DiskArray
+from .._parallel import map_ahead
 from .plan import Plan
 
 Make = Callable[[Any, NDArray[Any]], int]
@@ -52,14 +53,12 @@ class CellWriter:
         self._used = 0
 
     def _move_to_disk(self) -> None:
-        from concurrent.futures import ThreadPoolExecutor
-
         is_first = not self._disk
         self._disk = self._disk or [self._plan.disk_array(buffer.dtype) for buffer in self._buffers]
-        with ThreadPoolExecutor(min(2, self._plan.run.threads)) as pool:
-            for start in range(0, self._used, _WRITE_CELLS):
-                part = slice(start, min(self._used, start + _WRITE_CELLS))
-                list(pool.map(DiskArray.append, self._disk, [buffer[part] for buffer in self._buffers]))
+        for start in range(0, self._used, _WRITE_CELLS):
+            parts = [buffer[: self._used][start : start + _WRITE_CELLS] for buffer in self._buffers]
+            writes = zip(self._disk, parts, strict=True)
+            list(map_ahead(lambda write: DiskArray.append(*write), writes, self._plan.run.threads))
         self._used = 0
         if is_first:
             self._allocate(self._plan.batch_cells, self._buffers[1].dtype)
