@@ -218,6 +218,8 @@ def test_documents_match_their_definition(fitted):
 def test_documents_in_many_batches_keep_their_order(fitted, monkeypatch):
     lines = text(count=50)
     whole = fitted.embed_documents(lines)
+    monkeypatch.setattr(contexts, "_PART_VALUES", 7 * fitted.dim)
+    assert np.array_equal(fitted.embed_documents(lines, threads=3), whole)
 
     def batches(_corpus, *arguments):
         return (batch for line in lines for batch in document_ids([line], *arguments))

@@ -23,6 +23,8 @@ from .weights import context_weights
 if TYPE_CHECKING:
     from ..embeddings import Embeddings
 
+_PART_VALUES = 1 << 21
+
 
 class Usual:
     """The contexts as a word that stood anywhere would meet them: their weights, mean and whitening."""
@@ -99,9 +101,17 @@ def embed_documents(known: "Embeddings", corpus: Corpus, reading: dict[str, Any]
             sums = terms.sums(np.searchsorted(pairs, starts), pairs & 0xFFFF_FFFF, np.sqrt(times))
             return unit_rows(sums, sums)
 
-        for vectors in run.map(embed, chain(first, batches)):
+        for vectors in run.map(embed, _in_parts(chain(first, batches), known.dim)):
             found += vectors.data
     return np.frombuffer(found, np.float32).reshape(-1, known.dim)
+
+
+def _in_parts(batches: Iterable[Documents], dim: int) -> Iterator[Documents]:
+    """A batch is bounded in tokens, but the vectors of many short documents are far larger than those."""
+    for ids, offsets in batches:
+        for rows in blocks(len(offsets) - 1, dim, _PART_VALUES):
+            bounds = offsets[rows.start : rows.stop + 1]
+            yield Documents(ids[bounds[0] : bounds[-1]], bounds - bounds[0])
 
 
 class _Terms:
