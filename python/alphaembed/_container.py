@@ -134,7 +134,7 @@ def _header_checksum(header: dict[str, Any]) -> str:
 def _read_header(source: OpenFile, path: PathLike) -> tuple[dict[str, Any], int]:
     """The verified header, and where the tensors start."""
     length = int.from_bytes(source.file.read(8), "little")
-    text = source.file.read(min(length, _MAX_HEADER_BYTES) if length <= _MAX_HEADER_BYTES else 64)
+    text = source.file.read(length if length <= _MAX_HEADER_BYTES else 64)
     if b'"alphaembed"' not in text:
         raise ValueError(
             f"{path} is not an alphaembed file, or its start is damaged or cut short. "
