@@ -2,16 +2,17 @@
 
 import itertools
 import threading
+import time
 
 import pytest
-from threadpoolctl import threadpool_info, threadpool_limits
+from threadpoolctl import ThreadpoolController, threadpool_info, threadpool_limits
 
-from alphaembed._parallel import _blas
+from alphaembed._parallel import _blas, one_blas_thread
 from alphaembed._running import Run
 
 
 def blas_threads():
-    ours = {library["filepath"] for library in _blas().info()}
+    ours = {library["filepath"] for library in _blas(False).info()}
     return {library["num_threads"] for library in threadpool_info() if library["filepath"] in ours}
 
 
@@ -42,4 +43,30 @@ def test_blas_has_one_thread_inside_and_its_own_number_afterwards_even_after_an_
         first, second = (Run(threads).map(str, range(9)) for _ in range(2))
         assert [next(first), next(second)] == ["0", "0"]
         assert list(first) == list(second)
+        assert blas_threads() == {2}
+
+
+def test_threads_that_overlap_never_leave_blas_at_one_thread(monkeypatch):
+    if not blas_threads():
+        pytest.skip("this NumPy's BLAS has no setting for threads")
+    limit, delays = ThreadpoolController.limit, [0.1, 0.05]
+
+    def slow_limit(self, **options):
+        """Lets both threads look at BLAS before the first one limits it."""
+        time.sleep(delays.pop())
+        return limit(self, **options)
+
+    def in_a_thread(function, *arguments):
+        thread = threading.Thread(target=function, args=arguments)
+        thread.start()
+        return thread
+
+    # Not from this thread: while it holds a limit, threadpoolctl may ignore the others.
+    before = ThreadpoolController().limit(limits=None)
+    in_a_thread(threadpool_limits, 2, "blas").join()
+    with monkeypatch.context() as patch:
+        patch.setattr(ThreadpoolController, "limit", slow_limit)
+        for thread in [in_a_thread(one_blas_thread()(time.sleep), 0.15) for _ in range(2)]:
+            thread.join()
+    with before:
         assert blas_threads() == {2}

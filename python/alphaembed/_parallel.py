@@ -1,6 +1,9 @@
 """Python's share of the work, on threads."""
 
 import itertools
+import os
+import sys
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -9,6 +12,8 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
+_LOCKS: dict[int, threading.Lock] = {}
+"""One for each process, since a `fork` may copy one that is held."""
 
 
 def map_ahead(function: Callable[[T], R], items: Iterable[T], threads: int) -> Iterator[R]:
@@ -35,13 +40,17 @@ def map_ahead(function: Callable[[T], R], items: Iterable[T], threads: int) -> I
 def one_blas_thread() -> Iterator[None]:
     """NumPy's BLAS would spread only the products, ignore `threads=`, and spin beside the core's threads."""
     # A limit that is there already is left to its holder: restoring it later could make it last for good.
-    free = [library["filepath"] for library in _blas().info() if library["num_threads"] != 1]
-    with _blas().select(filepath=free).limit(limits=1):
+    with _LOCKS.setdefault(os.getpid(), threading.Lock()):
+        blas = _blas("scipy.linalg" in sys.modules)
+        free = [library["filepath"] for library in blas.info() if library["num_threads"] != 1]
+        limit = blas.select(filepath=free).limit(limits=1)
+    with limit:
         yield
 
 
 @cache
-def _blas() -> Any:
+def _blas(_with_scipy: bool) -> Any:
+    """The libraries that are loaded. SciPy brings one of its own, so they are looked for again then."""
     import numpy  # noqa: F401 (loads the library that is to be found)
     from threadpoolctl import ThreadpoolController
 

@@ -8,6 +8,7 @@ import numpy as np
 from .. import _core
 from .._arrays import Float64
 from .._extras import require
+from .._parallel import one_blas_thread
 from .._running import Run
 from ..counting.plan import Plan, Store
 from ..counting.settings import CountSettings
@@ -87,11 +88,10 @@ def _tokenized(texts: list[str | list[Word]], text: TextSettings) -> tuple[list[
 def _predict(train: Float64, labels: Any, test: Float64) -> Any:
     """Logistic regression. The features get one common scale, which leaves the vectors' metric as it is."""
     from sklearn.linear_model import LogisticRegression
-    from threadpoolctl import threadpool_limits
 
     mean = train.mean(axis=0)
     scale = np.sqrt(train.var(axis=0).mean()) or 1
     # The products are small, and NumPy's and SciPy's idle threads would spin in each other's way.
-    with threadpool_limits(1):
+    with one_blas_thread():
         model = LogisticRegression(C=0.1, tol=1e-3, max_iter=1000).fit((train - mean) / scale, labels)
         return model.predict((test - mean) / scale)
