@@ -1,5 +1,7 @@
 """The dense kernels against the float64 definitions of `geometry`."""
 
+from unittest.mock import MagicMock
+
 import numpy as np
 import pytest
 from scipy.special import softmax
@@ -169,6 +171,14 @@ def test_limit_ties_go_to_the_lowest_index():
     np.testing.assert_allclose(w[0], centred[1])
 
 
+def test_limit_of_tiny_queries_among_huge_contexts(simd):
+    u, v, _, _ = random_model(7, 700, 8)
+    u, v = np.ldexp(u, -100), np.ldexp(v, 124)
+    best = np.argsort(-np.float64(u) @ np.float64(v).T)[:, :500]
+    exact = (v - v.mean(axis=0, dtype=np.float64))[best].sum(axis=1)
+    assert_close_directions(ae.limit_embeddings(u, v, k=500, metric=2), exact, 0)
+
+
 def test_model_unigram(simd):
     u, v, _, _ = random_model(150, 150, 9)
     z = np.exp(5.0 * u.astype(np.float64) @ v.T).sum(axis=1)
@@ -240,6 +250,7 @@ def test_overflow_is_an_error():
         ({"u": np.ones((2, 3), complex)}, "real"),
         ({"v": np.ones((0, 3))}, "v must have"),
         ({"reference": [1, 0, 1, 1, 1]}, "reference must be positive"),
+        ({"reference": [1e-40, 1, 1e-40, 1e-40, 1e-40]}, "index 1 all but 1e-15"),
         ({"reference": "data"}, "GloveModel.embed"),
         ({"context_bias": [1, 2]}, "context_bias"),
         ({"metric": "cosine"}, "metric"),
@@ -250,6 +261,18 @@ def test_bad_arguments(change, message):
     u, v, _, _ = random_model(2, 5, 3)
     with pytest.raises(ValueError, match=message):
         ae.alpha_embeddings(**{"u": u, "v": v, "alpha": 0} | change)
+
+
+@pytest.mark.parametrize("normalize", [True, False])
+@pytest.mark.parametrize("alphas", [[-4, 0, 1, np.inf], np.linspace(-1, 2, 10)])
+def test_the_bar_rises_to_its_total(monkeypatch, alphas, normalize):
+    bars = MagicMock()
+    monkeypatch.setattr("tqdm.auto.tqdm", bars)
+    u, v, _, _ = peaked_model()
+    ae.alpha_embeddings(u, v, alphas, normalize=normalize, progress=True)
+    steps = [call.args[0] for call in bars.return_value.__enter__.return_value.update.call_args_list]
+    assert min(steps) >= 0
+    assert sum(steps) == bars.call_args.kwargs["total"]
 
 
 @pytest.mark.parametrize("alpha", [0, -np.inf, np.linspace(-3, 0, 8)])

@@ -202,8 +202,9 @@ fn scan_tiles<'a, S: Simd, const V: usize, const R: usize>(
                 for v in 0..V {
                     // q · k ≤ q̂ · k̂ + ‖q − q̂‖ ‖k̂‖ + ‖q‖ ‖k − k̂‖
                     let slack = lengths[v].mul_add(error, errors[v].mul_add(length, biases[v]));
-                    let bound =
-                        ((tile[row][v] + start).to_float::<S::f32s>() * scales[v]).mul_add(scale, slack);
+                    // The scales meet first: huge keys alone could overflow, against a tiny query.
+                    let product = (tile[row][v] + start).to_float::<S::f32s>();
+                    let bound = product.mul_add(scales[v] * scale, slack);
                     bound.store_slice(&mut bounds[row][v * len..][..len]);
                     // A bound that overflowed to NaN stays a candidate.
                     below &= bound.simd_lt(floor);

@@ -38,9 +38,8 @@ def alpha_embeddings(
     given: Any = alpha.tolist() if isinstance(alpha, np.ndarray) else alpha
     several = isinstance(given, Iterable) and not isinstance(given, str)
     alphas = [check_alpha("alpha", value) for value in (given if several else [given])]
-    w = _embed(
-        u, v, alphas, reference, context_bias, metric, 1, normalize, Run(threads, progress, client, scratch)
-    )
+    run = Run(threads, progress, client, scratch)
+    w = _embed(u, v, alphas, reference, context_bias, metric, 1, normalize, run)
     return w if several else w[0]
 
 
@@ -62,18 +61,8 @@ def limit_embeddings(
 
     Ties go to the lowest index. The other arguments are those of `alpha_embeddings`.
     """
-    w = _embed(
-        u,
-        v,
-        [-np.inf],
-        reference,
-        context_bias,
-        metric,
-        k,
-        normalize,
-        Run(threads, progress, client, scratch),
-    )
-    return np.asarray(w[0])
+    run = Run(threads, progress, client, scratch)
+    return np.asarray(_embed(u, v, [-np.inf], reference, context_bias, metric, k, normalize, run)[0])
 
 
 def model_unigram(
@@ -86,12 +75,8 @@ def model_unigram(
     progress: bool | None = None,
 ) -> Float64:
     """The model's marginal q(w) = Z_w / Σ Z, with Z_w = Σ_χ exp(u_w·v_χ)."""
-    checked = statistics(v)
-    return np.exp(
-        log_model_unigram(
-            matrix("u", u, columns=checked.shape[1]), checked, None, Run(threads, progress, client, scratch)
-        )
-    )
+    checked, run = statistics(v), Run(threads, progress, client, scratch)
+    return np.exp(log_model_unigram(matrix("u", u, columns=checked.shape[1]), checked, None, run))
 
 
 def log_model_unigram(u: Float32, v: NDArray[Any], context_bias: ArrayLike | None, run: Run) -> Float64:

@@ -82,22 +82,24 @@ class Embedder:
         swept = [index for index, beta in betas.items() if 0 < abs(beta) <= MAX_SWEEP_BETA]
         swept = swept if len(swept) >= MIN_SWEEP else []
         groups = ([swept] if swept else []) + [[index] for index in sorted(betas.keys() - set(swept))]
-        with self.run.bar("embedding", len(u) * len(alphas), " vectors") as advance:
+        # Lengths take one more pass for each group that is summed.
+        more = 0 if self.normalize else sum(0 < abs(betas[group[0]]) < math.inf for group in groups)
+        with self.run.bar("embedding", len(u) * (len(alphas) + more), " vectors"):
             for group in groups:
                 # Whole tasks of the kernels for every thread, in about 16 MB a thread.
                 step = 64 * self.run.threads * max(1, (1 << 16) // (len(group) * self.space.dim))
                 for rows in blocks(len(u), 1, step):
-                    found = self._rows(u[rows], [betas[index] for index in group], advance)
+                    found = self._rows(u[rows], [betas[index] for index in group])
                     yield from ((index, rows, w) for index, w in zip(group, found, strict=True))
 
-    def _rows(self, u: NDArray[Any], betas: list[float], advance: Callable[[int], object]) -> list[Float32]:
+    def _rows(self, u: NDArray[Any], betas: list[float]) -> list[Float32]:
         if math.isinf(betas[0]):
             return [self._limit(matrix("u", u), np.float32(math.copysign(1, betas[0])))]
         u = self.space.without_null_rows(u)
         if betas[0] == 0:
-            advance(len(u))
+            self.run.advance(len(u))
             return [self._linear(u)]
-        return self._softmax(matrix("u", u), betas, advance)
+        return self._softmax(matrix("u", u), betas)
 
     def _linear(self, u: NDArray[Any]) -> Float32:
         """α = 1: Σ q t Δv = u I + Cov_q(v, c − log q)."""
@@ -133,14 +135,13 @@ class Embedder:
 
         return self._by_blocks(len(contexts), sums)
 
-    def _softmax(self, u: Float32, betas: list[float], advance: Callable[[int], object]) -> list[Float32]:
+    def _softmax(self, u: Float32, betas: list[float]) -> list[Float32]:
         """Σ l Δv = (e^(−βA) / β) Σ q expm1(βt) Δv, where A = log Σ q e^t."""
         held = np.clip(betas, -MAX_BETA, MAX_BETA).tolist()
         sums, exponents = self._attend(u, self.space.values, held)
         log_scales = exponents.reshape(len(u), -1) * math.log(2) - np.log(np.abs(betas))
         if not self.normalize:
             log_scales -= np.outer(self.log_partition(u), held)
-            advance(-len(u))  # the kernel has reported these rows twice
         signs = np.tile(np.sign(betas).astype(np.float32), len(u))[:, None]
         w = self._by_blocks(len(sums), lambda rows: sums[rows] * signs[rows], log_scales.ravel(), sums)
         return [w[index :: len(betas)] for index in range(len(betas))]

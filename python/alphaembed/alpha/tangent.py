@@ -43,6 +43,11 @@ class TangentSpace:
 
     def __init__(self, v: NDArray[Any], log_q: Float64, metric: str | float, run: Run) -> None:
         metric = check_metric("metric", metric)
+        if len(v) > 1 and log_q.max() > -1e-15:
+            # The other words would span the tangent space, and their terms are lost beside that one's.
+            raise ValueError(
+                f"the reference gives index {log_q.argmax()} all but 1e-15 of its weight; use a flatter one"
+            )
         self.v, self.log_q, self.q, self.run = v, log_q, np.exp(log_q), run
         self.n, self.dim = v.shape
         self._power = (METRICS[metric] if isinstance(metric, str) else metric) / 2 - 1
