@@ -45,11 +45,6 @@ def whitening(covariance: Float64, rows: int, power: float) -> Float64:
     return np.asarray((directions * gains) @ directions.T)
 
 
-def mean_row(a: Float32) -> Float32:
-    total = sum(a[rows].sum(axis=0, dtype=np.float64) for rows in blocks(len(a), a.shape[1], _BLOCK))
-    return np.asarray(total / len(a), np.float32)
-
-
 def table_of(values: Float32, weights: Float64 | None = None) -> _core.alpha.Table:
     """`values`, each row times its weight, ready for `sparse_product`."""
     table = _core.alpha.Table(*values.shape)

@@ -203,7 +203,7 @@ class Embeddings:
 
     def subset(self, words: Iterable[Word]) -> "Embeddings":
         """These words alone, in the order given."""
-        rows = list(dict.fromkeys(map(self.vocabulary.index, plain_words(words))))
+        rows = self.vocabulary.distinct_rows(words)
         return Embeddings._adopt(self.vocabulary.take(rows), self._vectors[rows], self.settings)
 
     def save(self, path: PathLike) -> None:

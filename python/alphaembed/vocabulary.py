@@ -68,6 +68,10 @@ class Vocabulary:
             raise KeyError(_Unknown(word, self.words))
         return row
 
+    def distinct_rows(self, words: Iterable[Word]) -> list[int]:
+        """The `index` of each of `words`, in order. Spellings that fold to one word give one row."""
+        return list(dict.fromkeys(map(self.index, plain_words(words))))
+
     def take(self, rows: Sequence[int] | NDArray[np.integer[Any]]) -> "Vocabulary":
         counts = None if self.counts is None else self.counts[np.asarray(rows, np.intp)]
         return Vocabulary([self.words[row] for row in rows], counts, self.text)

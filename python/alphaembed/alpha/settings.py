@@ -15,6 +15,11 @@ def check_alpha(name: str, value: Any) -> float:
     return float(value)
 
 
+def plain_alpha(alpha: float) -> float | str:
+    """For JSON, which has no infinities."""
+    return alpha if math.isfinite(alpha) else str(alpha)
+
+
 def check_metric(name: str, value: Any) -> str | float:
     result: str | float = (choice(*METRICS) if isinstance(value, str) else number(-8, 8))(name, value)
     return result

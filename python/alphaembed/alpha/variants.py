@@ -1,6 +1,5 @@
 """The paper's variants of a model's α-embeddings: its references and queries by name."""
 
-import math
 from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -15,10 +14,10 @@ from .._running import Run
 from .._selection import places_in, rows_of
 from ..cooccurrences import Cooccurrences
 from ..embeddings import Embeddings
-from ..vocabulary import Word, plain_words
+from ..vocabulary import Word
 from .dense import log_model_unigram
 from .embedder import Embedder
-from .settings import EmbedSettings, check_alpha
+from .settings import EmbedSettings, check_alpha, plain_alpha
 from .sparse import embed_rows
 from .tangent import TangentSpace, log_reference
 
@@ -39,7 +38,7 @@ class Variant:
         rows: Any = slice(None)
         self.vocabulary = model.vocabulary
         if words is not None:
-            rows = list(dict.fromkeys(map(model.vocabulary.index, plain_words(words))))
+            rows = model.vocabulary.distinct_rows(words)
             self.vocabulary = model.vocabulary.take(rows)
         self._rows = rows
         self._biased = (
@@ -72,7 +71,7 @@ class Variant:
         return self.embeddings(alpha, vectors, query="observed")
 
     def embeddings(self, alpha: float, vectors: Float32, **more: Any) -> Embeddings:
-        made = {"alpha": alpha if math.isfinite(alpha) else str(alpha), **self._settings.to_dict(), **more}
+        made = {"alpha": plain_alpha(alpha), **self._settings.to_dict(), **more}
         made["context_bias"] = self._biased
         if not isinstance(made["reference"], str):
             made["reference"] = "weights"

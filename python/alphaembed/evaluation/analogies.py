@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator
 
 import numpy as np
 
-from .._arrays import Float32, blocks, unit_rows
+from .._arrays import blocks, unit_rows
 from .._running import Run
 from ..embeddings import Embeddings
 from .matching import Matcher, Rows
@@ -75,17 +75,12 @@ def _add(vectors: Embeddings, rows: Rows, excluded: list[list[int]], run: Run) -
     """3CosAdd: the other word nearest to b − a + c, each at unit length."""
     words, index = np.unique(rows, return_inverse=True)
     unit, index = unit_rows(vectors.vectors[words]), index.reshape(-1, 3)
-
-    def queries(block: slice) -> Float32:
-        a, b, c = index[block].T
-        return np.asarray(unit[b] - unit[a] + unit[c])
-
     best = np.empty(len(rows), np.int64)
     with run.bar("analogies", len(rows), "questions") as advance:
         for block in blocks(len(rows), vectors.dim, run.threads << 20):
-            found, _ = vectors.nearest(
-                queries(block), 1, excluded[block], threads=run.threads, progress=False
-            )
+            a, b, c = index[block].T
+            queries = unit[b] - unit[a] + unit[c]
+            found, _ = vectors.nearest(queries, 1, excluded[block], threads=run.threads, progress=False)
             best[block] = found[:, 0]
             advance(len(found))
     return best

@@ -41,10 +41,8 @@ def all_but_the_top(
         centred = np.subtract(rows[part], mean, out=result[part], dtype=np.float32)
         centred -= centred @ top @ top.T
 
-    result = np.empty_like(rows)
     with one_blas_thread():
-        top = np.linalg.eigh(sum(run.map(scatter, parts)))[1][:, vectors.dim - components :].astype(
-            np.float32
-        )
+        _, directions = np.linalg.eigh(sum(run.map(scatter, parts)))
+    top, result = directions[:, vectors.dim - components :].astype(np.float32), np.empty_like(rows)
     run.each(remove, parts)
     return Embeddings._adopt(vectors.vocabulary, result, vectors.settings | {"all_but_the_top": components})

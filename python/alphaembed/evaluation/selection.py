@@ -9,19 +9,10 @@ import numpy as np
 from .._arrays import Float64
 from .._running import Run
 from .._settings import number
+from ..alpha.settings import plain_alpha
 from ..model import GloveModel
 from ..vocabulary import Word
-from .sweeping import (
-    ALPHAS,
-    FunctionTask,
-    Sweep,
-    Tasks,
-    check_alphas,
-    make_tasks,
-    plain_alpha,
-    prepare,
-    run_sweep,
-)
+from .sweeping import ALPHAS, FunctionTask, Sweep, Tasks, check_alphas, make_tasks, prepare, run_sweep
 from .task import Interval, Mask, Outcomes, Score, Task, interval
 
 TUNING_SHARE = 1 / 3

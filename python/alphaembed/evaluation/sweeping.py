@@ -13,7 +13,7 @@ import numpy as np
 from .._arrays import Float64
 from .._running import Run
 from .._settings import is_real
-from ..alpha.settings import EmbedSettings, check_alpha
+from ..alpha.settings import EmbedSettings, check_alpha, plain_alpha
 from ..embeddings import Embeddings
 from ..model import GloveModel
 from ..vocabulary import Word, plain_words
@@ -230,7 +230,3 @@ def parse_alphas(text: str) -> list[float]:
                 f"{part!r} is neither a number nor START:STOP:COUNT with 1 to {MAX_ALPHAS:,} finite values"
             ) from None
     return alphas
-
-
-def plain_alpha(alpha: float) -> float | str:
-    return alpha if math.isfinite(alpha) else str(alpha)
