@@ -13,6 +13,7 @@ mod job;
 #[cfg(feature = "python")]
 mod python;
 pub mod simd;
+mod zeroed;
 
 pub use error::{Error, Result};
 pub use job::Job;

@@ -104,6 +104,25 @@ def test_no_output_replaces_a_file_that_is_read(cli, folder, arguments):
     assert (folder / "texts/a.txt").read_text() == "file\nname\n"
 
 
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "a.words.txt -o a.npy",
+        "b.npy -o b.words.txt",
+        "b.npy -o b.part --to npy --limit 1",
+        "v -o out --to stanford --vocab v",
+    ],
+)
+def test_no_word_list_replaces_a_file_that_is_converted(cli, folder, arguments):
+    vectors = ae.Embeddings(["river", "sea"], [[1, 2], [3, 4]])
+    vectors.save("v")
+    vectors.export("a.words.txt")
+    vectors.export("b.npy")
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    assert "would overwrite" in cli("convert", *arguments.split())[2]
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
 def test_no_output_replaces_standard_input(folder):
     command = [sys.executable, "-m", "alphaembed", "count", "-", "-o", "corpus.txt"]
     with (folder / "corpus.txt").open() as corpus:

@@ -18,7 +18,7 @@ _LOCKS: dict[int, threading.Lock] = {}
 
 def map_ahead(function: Callable[[T], R], items: Iterable[T], threads: int) -> Iterator[R]:
     """`map`, with at most two items per thread taken ahead of the one that is asked for."""
-    items = iter(items)
+    items = itertools.chain(items)  # never asks again once it has ended
     first = list(itertools.islice(items, 2 * threads if threads > 1 else 0))
     if len(first) < 2:
         yield from map(function, itertools.chain(first, items))

@@ -14,7 +14,7 @@ use crate::simd::{Level, prefetch};
 use crate::{Job, Result};
 
 /// Queries in a task. They share each tile of contexts while it is in the second cache.
-const TASK: usize = 128;
+const TASK: usize = 512;
 
 /// The sums for a range of queries, at up to 4·n·d flops each. A row's bits don't depend on the other rows.
 pub fn attend(
@@ -26,7 +26,7 @@ pub fn attend(
 ) -> Result<Sums> {
     let mut sums = Sums::zeros(queries.nrows(), contexts.values.width);
     let mut rows = sum_peaked_rows(level, contexts.rows(queries, &mut sums)?, contexts, beta, job)?;
-    let task = TASK.min(rows.len().div_ceil(rayon::current_num_threads()).next_multiple_of(TASK / 2)).max(1);
+    let task = super::task_rows(rows.len(), TASK, 64);
     rows.par_chunks_mut(task).with_max_len(1).try_for_each(|rows| {
         dispatch_panel!(level, sum_in_tiles(rows, contexts, beta, job))?;
         job.advance(rows.len() as u64)

@@ -36,6 +36,12 @@ fn ensure(holds: bool, otherwise: &str) -> Result<()> {
     if holds { Ok(()) } else { Err(Error::Invalid(otherwise.into())) }
 }
 
+/// Rows in a task: about `most` or fewer, in a multiple of `unit`, so that all threads have as many tasks.
+fn task_rows(rows: usize, most: usize, unit: usize) -> usize {
+    let tasks = rows.div_ceil(most.max(1)).max(1).next_multiple_of(rayon::current_num_threads());
+    rows.div_ceil(tasks).max(1).next_multiple_of(unit)
+}
+
 fn contiguous<'a>(matrix: ndarray::ArrayView2<'a, f32>) -> Result<&'a [f32]> {
     ensure(matrix.ncols() > 0, "a matrix needs at least one column")?;
     matrix.to_slice().ok_or_else(|| Error::Invalid("a matrix must be C-contiguous".into()))

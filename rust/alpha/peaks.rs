@@ -55,8 +55,8 @@ pub(super) fn sum_peaked_rows<'r>(
     if !tried.is_empty() {
         let peaks = Peaks::new(level, contexts, beta, gap, job)?;
         // Each query may hold a share of the n keys.
-        let task = TASK.min((1 << 24) / n).min(tried.len().div_ceil(rayon::current_num_threads()));
-        let tasks = tried.into_par_iter().chunks(task.max(1).next_multiple_of(4 * ROWS)).with_max_len(1);
+        let task = super::task_rows(tried.len(), TASK.min((1 << 24) / n), 4 * ROWS);
+        let tasks = tried.into_par_iter().chunks(task).with_max_len(1);
         left.extend(
             tasks.map(|rows| peaks.sum(rows, job)).collect::<Result<Vec<_>>>()?.into_iter().flatten(),
         );

@@ -7,8 +7,8 @@ use rayon::prelude::*;
 
 use super::tile::is_wide;
 use super::{contiguous, ensure};
-use crate::corpus::zeroed::Zeroed;
 use crate::simd::{Level, prefetch};
+use crate::zeroed::Zeroed;
 use crate::{Job, Result};
 
 /// Keys are stored in 7 bits, plus this offset, so that AVX2's sums of two products can't saturate.

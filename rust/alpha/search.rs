@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::quantized::Index;
 use super::scan::{Query, Scan, TASK, Wanted};
 use super::tile::ROWS;
-use super::{contiguous, ensure};
+use super::{contiguous, ensure, task_rows};
 use crate::{Job, Result};
 
 /// Keys that may wait for their scores, per hit. More of them leave the floor lower, but fewer need a score.
@@ -58,7 +58,7 @@ pub fn search(
 
     // With too few queries to occupy the threads, the keys are split as well.
     let threads = rayon::current_num_threads();
-    let task = TASK.min(rows.div_ceil(threads).next_multiple_of(8 * ROWS)).max(1);
+    let task = task_rows(rows, TASK, 8 * ROWS);
     let panels = index.n.div_ceil(index.lanes);
     let part = panels.div_ceil(threads.div_ceil(rows.div_ceil(task).max(1))).max(64);
 

@@ -3,7 +3,7 @@
 use ndarray::ArrayView2;
 
 use crate::Result;
-use crate::corpus::zeroed::Zeroed;
+use crate::zeroed::Zeroed;
 
 /// 32-bit values in a cache line.
 pub const LINE: usize = 16;

@@ -5,8 +5,8 @@ use std::hash::BuildHasher;
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
-use super::zeroed::Zeroed;
 use crate::Result;
+use crate::zeroed::Zeroed;
 
 /// The longest spelling that fits in a slot beside its number. Finding one reads a single cache line.
 pub const SHORT: usize = 12;

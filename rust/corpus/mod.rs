@@ -17,7 +17,6 @@ mod tokenizer;
 mod vocabulary;
 pub mod wikitext;
 pub mod words;
-pub mod zeroed;
 
 pub use lexicon::Lexicon;
 pub use scan::{Layout, Text, check_length, scan};

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
-use crate::corpus::zeroed::Zeroed;
+use crate::zeroed::Zeroed;
 use crate::{Error, Job, Result};
 
 /// Tokens between two looks at whether the job is cancelled.

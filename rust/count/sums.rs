@@ -3,7 +3,7 @@
 use fearless_simd::{Simd, prelude::*, u64x8};
 
 use crate::Result;
-use crate::corpus::zeroed::Zeroed;
+use crate::zeroed::Zeroed;
 
 /// A sum per column, under two levels of bits that say which are in use: a bit per sum, and a bit per word of
 /// those bits. All are zero between rows.

@@ -1,14 +1,14 @@
 """alphaembed convert"""
 
-from pathlib import Path
 from typing import Any
 
 import click
 
 from .._container import is_ours
+from .._files import check_output
 from ..embeddings import Embeddings
 from ..interop import export, export_glove, read_glove_counts, read_glove_model, read_vectors
-from ..interop._formats import FORMATS, compression_of, format_of
+from ..interop._formats import FORMATS, compression_of, format_of, word_list_of
 from ..store import Saved, load
 from ._options import output_option, run_options
 
@@ -56,11 +56,13 @@ def command(
         raise click.UsageError("Stanford's files need --vocab, the name of their vocab.txt")
     if (vocab is not None or model is not None) and not (from_stanford or target == "stanford"):
         raise click.UsageError("--vocab and --model go with --to stanford, or --from one of its files")
-    if (
-        target == "stanford"
-        and Path(str(vocab)).expanduser().resolve() == Path(source).expanduser().resolve()
-    ):
-        raise click.UsageError("--vocab would be written over the input: give it another name")
+    read, written = [("INPUT", source)], [("--output", output)]
+    (written if target == "stanford" else read).extend([("--vocab", vocab)] if vocab else [])
+    for files, path, format in ((read, source, origin or format_of(source)), (written, output, target)):
+        if format == "npy":
+            files.append((f"the word list of {path}", str(word_list_of(path))))
+    for name, path in written:
+        check_output(path, name, read + written)
     if target == "alphaembed" and (spaces is not None or compression_of(output)):
         raise click.UsageError("our own format keeps words as they are, and isn't compressed")
 

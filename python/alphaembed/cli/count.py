@@ -6,6 +6,8 @@ from typing import Any
 
 import click
 
+from .._container import is_ours
+from .._files import to_path
 from ..counting import count_cooccurrences
 from ..counting.files import read_text
 from ..counting.settings import CountSettings
@@ -45,11 +47,8 @@ def vocabulary_option(command: F) -> F:
 
 
 def _read_words(name: str) -> list[Word]:
-    path = Path(name).expanduser()
-    if path.is_file():  # a pipe can be read only once
-        with path.open("rb") as file:
-            if b'{"__metadata__"' in file.read(32):
-                return load(path, mmap=True).vocabulary.words
+    if is_ours(path := to_path(name)):
+        return load(path, mmap=True).vocabulary.words
     rows = [fields for line in read_text(path).split("\n") if (fields := re.findall(r"[^ \t\r]+", line))]
     for fields in rows:
         if len(fields) > 2 or not all(map(str.isdigit, fields[1:])):

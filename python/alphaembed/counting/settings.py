@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
+from .._files import to_path
 from .._settings import choice, flag, integer, number, optional, setting
 from ..text import TextSettings
 from ..vocabulary import Word, plain_words
@@ -66,7 +66,7 @@ def _parse_window(text: str) -> int | None:
 def _parse_stop_words(text: str) -> str | list[str]:
     if text == "english":
         return text
-    lines = [line for line in read_text(Path(text).expanduser()).split("\n") if not line.startswith("# ")]
+    lines = [line for line in read_text(to_path(text)).split("\n") if not line.startswith("# ")]
     # Alone on its line, a comma is a word.
     lists = (line.split() if len(line.strip()) < 2 else re.split(r"[\s,;]+", line) for line in lines)
     return [word[1:-1] if re.fullmatch(r'".+"', word) else word for words in lists for word in words if word]

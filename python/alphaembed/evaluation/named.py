@@ -8,6 +8,7 @@ from typing import Any
 from urllib.parse import quote
 
 from .._extras import require
+from .._files import to_path
 
 _HOST = "https://raw.githubusercontent.com"
 
@@ -25,7 +26,7 @@ def named_sets() -> dict[str, str]:
 def fetch(name: str) -> list[Path]:
     """The set's files in the cache. They are downloaded only if they are missing or fail their checksum."""
     pooch, entry = require("pooch", "datasets"), registry()[name]
-    folder = Path(os.environ.get("ALPHAEMBED_DATA") or pooch.os_cache("alphaembed")).expanduser() / name
+    folder = to_path(os.environ.get("ALPHAEMBED_DATA") or pooch.os_cache("alphaembed")) / name
     host = (os.environ.get("ALPHAEMBED_MIRROR") or _HOST).rstrip("/")
     paths = []
     for file, checksum in entry["files"].items():

@@ -10,7 +10,7 @@ from itertools import permutations
 from pathlib import Path
 from typing import Any
 
-from .._files import PathLike
+from .._files import PathLike, to_path
 from .._settings import choice, optional
 from ..counting.settings import CountSettings
 from . import named
@@ -119,7 +119,7 @@ def _read_named(name: str) -> EvaluationSet:
 
 
 def _existing(source: PathLike) -> Path:
-    path = Path(source).expanduser()
+    path = to_path(source)
     if not path.exists():
         close = difflib.get_close_matches(str(source).lower(), named.registry()) or named.registry()
         hint = f"there is no such file, nor a set of this name (names: {', '.join(close)})"

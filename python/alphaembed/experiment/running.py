@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from .._core import __version__
 from .._extras import require
-from .._files import PathLike, check_output
+from .._files import PathLike, check_output, to_path
 from .._running import Run
 from .._settings import Settings, flag
 from ..cooccurrences import Cooccurrences
@@ -61,7 +61,7 @@ def run_experiment(
             f"run_experiment has no setting {min(unknown)!r}" + "; give dims" * ("dim" in unknown)
         )
     require("matplotlib.figure", "plot")
-    folder = Path(output).expanduser()
+    folder = to_path(output)
     experiment = _Experiment(settings, folder, {"memory": memory, "scratch": scratch}, Run(threads, progress))
     files = Source.of(corpus).files
     experiment.read_sets(USUAL_SETS if sets is None else sets)

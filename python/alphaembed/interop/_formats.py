@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from .._files import PathLike
+from .._files import PathLike, to_path
 
 FORMATS = ("word2vec", "word2vec-binary", "glove", "fasttext", "npy")
 _BY_EXTENSION = {".txt": "word2vec", ".bin": "word2vec-binary", ".vec": "fasttext", ".npy": "npy"}
@@ -21,4 +21,4 @@ def format_of(path: PathLike) -> str | None:
 
 def word_list_of(path: PathLike) -> Path:
     """The file that holds the words of a .npy matrix."""
-    return Path(path).expanduser().with_suffix(".words.txt")
+    return to_path(path).with_suffix(".words.txt")

@@ -6,10 +6,9 @@ from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from itertools import chain
-from pathlib import Path
 
 from .._core import formats
-from .._files import PathLike
+from .._files import PathLike, to_path
 from .._running import Run
 from ..counting.files import File, name_of, read_bytes, read_text
 from ..counting.settings import CountSettings
@@ -21,7 +20,7 @@ _BLOCK_BYTES = 1 << 23
 @contextmanager
 def reading(path: PathLike, run: Run) -> Iterator[Iterator[bytes]]:
     """Yields the file's unpacked blocks, at least one, and puts its name before any `ValueError`."""
-    file = None if path == "-" else Path(path).expanduser()
+    file = None if path == "-" else to_path(path)
     with closing(_blocks(file, run.threads)) as blocks, named(name_of(file)):
         yield blocks
 
@@ -96,4 +95,4 @@ def decode_words(data: bytes, encoding: str | None) -> list[str]:
 
 def read_lines(path: PathLike, encoding: str | None) -> list[str]:
     """A word list's lines, without their ends."""
-    return read_text(Path(path).expanduser(), encoding).replace("\r\n", "\n").removesuffix("\n").split("\n")
+    return read_text(to_path(path), encoding).replace("\r\n", "\n").removesuffix("\n").split("\n")

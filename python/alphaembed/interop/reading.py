@@ -3,12 +3,11 @@
 import re
 import warnings
 from contextlib import suppress
-from pathlib import Path
 
 import numpy as np
 
 from .._arrays import Float32, matrix
-from .._files import PathLike
+from .._files import PathLike, to_path
 from .._running import Run
 from .._settings import choice, integer, optional
 from ..embeddings import Embeddings
@@ -76,7 +75,7 @@ def _refuse_bare_tables(words: list[str], vectors: Float32) -> None:
 
 def _read_npy(path: PathLike, limit: int | None, encoding: str | None) -> tuple[list[str], Float32]:
     with named(path):
-        stored = np.lib.format.open_memmap(Path(path).expanduser(), "r")
+        stored = np.lib.format.open_memmap(to_path(path), "r")
         vectors = matrix("the array", np.array(stored[:limit] if stored.ndim else stored))
     words = read_lines(word_list_of(path), encoding)
     if len(words) != len(stored):

@@ -9,7 +9,7 @@ import numpy as np
 from .. import _memory
 from .._arrays import MAX_DIM, Float32, blocks
 from .._core import formats
-from .._files import PathLike, atomic_write
+from .._files import PathLike, atomic_write, check_output, to_path
 from .._running import Run
 from .._settings import integer, optional
 from ..cooccurrences import Cooccurrences
@@ -41,7 +41,7 @@ def read_glove_counts(
     check_encoding(encoding)
     run = Run(threads, progress)
     vocabulary = _read_vocab(vocab, encoding)
-    size = 0 if path == "-" else Path(path).expanduser().stat().st_size
+    size = 0 if path == "-" else to_path(path).stat().st_size
     if 2 * size > _memory.available():
         raise MemoryError(f"reading {path} takes about {_memory.format_size(2 * size)}, more than is free")
     cells = formats.Cells(len(vocabulary))
@@ -80,7 +80,7 @@ def read_glove_model(
         if known is None:
             raise ValueError(f'{path} holds no words; pass its vocabulary too, as in vocab="vocab.txt"')
         with named(path):
-            u, v = _read_parameters(Path(path).expanduser(), len(known))
+            u, v = _read_parameters(to_path(path), len(known))
             return GloveModel(known, u[:, :-1], v[:, :-1], u[:, -1], v[:, -1])
 
     with reading(path, run) as parts:
@@ -121,8 +121,7 @@ def export_glove(
         raise one_matrix_error()
     if compression_of(path) or compression_of(vocab):
         raise ValueError("Stanford GloVe's programs don't read compressed files; choose other names")
-    if Path(path).expanduser().resolve() == Path(vocab).expanduser().resolve():
-        raise ValueError(f"path and vocab must be two files, but both are {path}")
+    check_output(path, "path", [("vocab", vocab)])
     run = Run(threads, progress)
     words = spell(source.vocabulary, spaces, max_bytes=_MAX_WORD_BYTES, rename=_not_unk)
     counts = [0] * len(words) if source.vocabulary.counts is None else source.vocabulary.counts.tolist()

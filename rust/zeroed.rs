@@ -14,8 +14,9 @@ pub struct Zeroed<T>(MmapMut, PhantomData<T>);
 impl<T: Pod> Zeroed<T> {
     pub fn new(length: usize) -> Result<Self> {
         let bytes = length * size_of::<T>();
-        let map = MmapMut::map_anon(bytes)
-            .map_err(|_| Error::Memory(format!("can't allocate {bytes} bytes; lower memory=")))?;
+        let map = MmapMut::map_anon(bytes).map_err(|_| {
+            Error::Memory(format!("can't allocate {bytes} bytes; free some memory, or lower memory="))
+        })?;
         #[cfg(target_os = "linux")]
         let _ = map.advise(memmap2::Advice::HugePage);
         Ok(Self(map, PhantomData))
