@@ -1,5 +1,6 @@
 """Linear algebra on tall float32 matrices, in blocks of rows."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,26 +13,22 @@ from ._running import Run
 _BLOCK = 1 << 20
 
 
-def gram(a: Float32, b: Float32) -> Float64:
-    """aᵀb, summed in float64."""
-    total = np.zeros((a.shape[1], b.shape[1]))
-    for rows in blocks(len(a), a.shape[1], _BLOCK):
-        total += a[rows].T @ b[rows]
-    return total
+def total(shape: tuple[int, ...], term: Callable[[slice], NDArray[Any]], run: Run) -> Float64:
+    """The float64 sum of `term` over the blocks of rows, in an order that the threads don't change."""
+    return np.asarray(
+        sum(part.astype(np.float64) for part in run.map(term, blocks(shape[0], shape[1], _BLOCK)))
+    )
 
 
-def transform(a: Float32, square: Float64) -> Float32:
-    """Replaces `a` by a · `square`."""
-    rounded = square.astype(np.float32)
-    for rows in blocks(len(a), a.shape[1], _BLOCK):
-        a[rows] = a[rows] @ rounded
-    return a
+def update(vectors: Float32, new: Callable[[slice], Float32], run: Run) -> Float32:
+    run.each(lambda rows: np.copyto(vectors[rows], new(rows)), blocks(len(vectors), vectors.shape[1], _BLOCK))
+    return vectors
 
 
-def procrustes(a: Float32, b: Float32) -> Float64:
-    """The orthogonal R that brings a · R closest to b."""
-    left, _, right = np.linalg.svd(gram(a, b))
-    return np.asarray(left @ right)
+def procrustes(products: Float64) -> Float32:
+    """The orthogonal R that brings a · R closest to b, from aᵀb."""
+    left, _, right = np.linalg.svd(products)
+    return np.asarray(left @ right, np.float32)
 
 
 def whitening(covariance: Float64, rows: int, power: float) -> Float64:

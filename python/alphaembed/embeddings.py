@@ -12,7 +12,8 @@ from numpy.typing import ArrayLike, NDArray
 from . import _container
 from ._arrays import Float32, matrix, real, unit_rows
 from ._files import PathLike
-from ._linear import procrustes, transform
+from ._linear import procrustes, total, update
+from ._parallel import one_blas_thread
 from ._running import Run
 from .blend import contexts
 from .blend.spelling import from_spelling
@@ -162,7 +163,7 @@ class Embeddings:
             *from_spelling(plain_words(words), self.vocabulary, self._vectors, Run()), self.settings
         )
 
-    def align(self, to: "Embeddings") -> "Embeddings":
+    def align(self, to: "Embeddings", *, threads: int | None = None) -> "Embeddings":
         """These vectors, rotated to lie as close as they can to those of the same words in `to`."""
         if not isinstance(to, Embeddings) or to.dim != self.dim:
             raise ValueError(f"to must be Embeddings of {self.dim} dimensions, not {to!r:.60}")
@@ -172,9 +173,14 @@ class Embeddings:
             raise ValueError(
                 f"a rotation needs at least {self.dim} shared words, and there are {len(shared)}"
             )
-        a, b = self._vectors[shared], to.vectors[theirs[shared]]
-        rotation = procrustes(unit_rows(a, a), unit_rows(b, b))
-        vectors = transform(self._vectors.copy(), rotation)
+
+        def products(rows: slice) -> Float32:
+            return unit_rows(self._vectors[shared[rows]]).T @ unit_rows(to.vectors[theirs[shared[rows]]])
+
+        run = Run(threads)
+        with one_blas_thread():
+            rotation = procrustes(total((len(shared), self.dim), products, run))
+        vectors = update(np.empty_like(self._vectors), lambda rows: self._vectors[rows] @ rotation, run)
         return Embeddings._adopt(self.vocabulary, vectors, self.settings)
 
     def embed(self, *_: Any, **__: Any) -> NoReturn:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._arrays import Float32, Float64, blocks, unit_rows
-from .._linear import sparse_product, table_of, transform, whitening
+from .._linear import sparse_product, table_of, whitening
 from .._running import Run
 from .._selection import rows_of
 from ..counting import count_cooccurrences
@@ -52,7 +52,7 @@ def embed_baskets(known: "Embeddings", baskets: Sequence[Sequence[int]], run: Ru
     distinct = [sorted(set(basket)) for basket in baskets]
     indptr, indices = np.cumsum([0, *map(len, distinct)]), np.concatenate(distinct)
     sums = _centred_sums(known, indptr, indices, np.ones(len(indices), np.float32), run)
-    return transform(sums, known._usual.whitening)
+    return sums @ known._usual.whitening.astype(np.float32)
 
 
 def embed_contexts(
