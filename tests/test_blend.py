@@ -126,7 +126,7 @@ def test_spelling_matches_its_definition():
 
 
 def test_the_blend_matches_its_definition_in_many_blocks(monkeypatch):
-    monkeypatch.setattr(recipe, "_BLOCK_VALUES", 500)
+    monkeypatch.setattr("alphaembed._linear._BLOCK", 500)
     monkeypatch.setattr(recipe, "_CHUNK_CELLS", 2000)
     counts = ae.count_cooccurrences(documents(count=800))
     model = ae.train_glove(counts, dim=8, x_max=10)
