@@ -27,7 +27,8 @@ pub fn sweep(
 ) -> Result<Sums> {
     super::ensure(!betas.is_empty(), "a sweep needs a beta")?;
     let mut sums = Sums::zeros(queries.nrows() * betas.len(), contexts.values.width);
-    (contexts.rows(queries, &mut sums)?.par_chunks_mut(TASK).with_max_len(1))
+    let task = super::task_rows(queries.nrows(), TASK, TURNS);
+    (contexts.rows(queries, &mut sums)?.par_chunks_mut(task).with_max_len(1))
         .try_for_each(|rows| dispatch_panel!(level, sweep_rows(rows, contexts, betas, job)))?;
     Ok(sums)
 }

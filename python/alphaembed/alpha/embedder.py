@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
 from .._arrays import Float32, Float64, blocks, matrix, vector
-from .._linear import table_of
+from .._linear import table_of, update
 from .._parallel import one_blas_thread
 from .._running import Run
 from .._settings import flag, integer
@@ -47,7 +47,7 @@ class Embedder:
         """K × m × d."""
         w = np.empty((len(alphas), *u.shape), np.float32)
         for index, rows, piece in self.pieces(u, alphas):
-            w[index, rows] = piece
+            update(w[index, rows], piece.__getitem__, self.run)
         return w
 
     def pieces(self, u: NDArray[Any], alphas: Sequence[float]) -> Iterator[Piece]:
