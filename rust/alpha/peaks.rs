@@ -21,8 +21,8 @@ use crate::{Job, Result};
 
 /// All the terms that are left out come to at most this share of the largest one.
 const LEFT_OUT: f64 = 3e-5;
-/// A term costs about ten times what it does in a tile, so a row may need only one in this many.
-const RARITY: usize = 24;
+/// A row may need at most one term in this many, since each costs over ten times what it does in a tile.
+const RARITY: usize = 32;
 /// Contexts from which a row's scores are foreseen.
 const SAMPLE: usize = 2 * TILE;
 /// With fewer contexts, the sample costs too much of what can be saved.

@@ -17,11 +17,6 @@ pub const TASK: usize = 32 * ROWS;
 
 /// Which keys a query is after.
 pub trait Wanted {
-    /// Whether this key may be one of them.
-    fn admits(&self, _row: usize) -> bool {
-        true
-    }
-
     /// How many keys may wait before `settle` is called.
     fn patience(&self) -> usize;
 
@@ -178,6 +173,7 @@ fn scan_tiles<'a, S: Simd, const V: usize, const R: usize>(
         panels.clone().zip(index.panels.chunks_exact((depth + 4) * lanes).skip(panels.start))
     {
         scan.job.check()?;
+        let present = u64::MAX >> (64 - lanes.min(index.n - number * lanes));
         let (codes, facts) = panel.split_at(depth * lanes);
         let facts: &[f32] = &bytemuck::cast_slice(facts)[..4 * lanes];
 
@@ -217,18 +213,16 @@ fn scan_tiles<'a, S: Simd, const V: usize, const R: usize>(
             for ((query, wanted), (Filter { floor, .. }, bounds)) in
                 searches.zip(filters.iter_mut().zip(&bounds))
             {
-                let mut candidates = 0;
+                let mut candidates = 0_u64;
                 for (v, bound) in load::<S, V>(simd, bounds).iter().enumerate() {
                     candidates |= (!bound.simd_lt(*floor)).to_bitmask() << (v * len);
                 }
-                while candidates != 0 {
-                    let lane = candidates.trailing_zeros() as usize;
-                    let row = number * lanes + lane;
-                    if row < index.n && wanted.admits(row) {
-                        query.waiting.push((bounds[lane], row as u32));
-                    }
+                candidates &= present;
+                query.waiting.extend((0..candidates.count_ones()).map(|_| {
+                    let lane = candidates.trailing_zeros() % 64;
                     candidates &= candidates - 1;
-                }
+                    (bounds[lane as usize], (number * lanes) as u32 + lane)
+                }));
                 if query.waiting.len() >= wanted.patience() {
                     wanted.settle(simd, query);
                     *floor = query.floor;

@@ -150,11 +150,6 @@ struct Best<'a> {
 }
 
 impl Wanted for Best<'_> {
-    #[inline(always)]
-    fn admits(&self, row: usize) -> bool {
-        self.excluded.binary_search(&(row as i64)).is_err()
-    }
-
     fn patience(&self) -> usize {
         WAITING * self.k
     }
@@ -162,6 +157,7 @@ impl Wanted for Best<'_> {
     /// The keys with the k highest bounds are scored first, and rule out most others.
     #[inline(never)]
     fn settle<S: Simd>(&mut self, simd: S, query: &mut Query) {
+        query.waiting.retain(|&(_, row)| self.excluded.binary_search(&row.into()).is_err());
         let split = query.waiting.len().saturating_sub(self.k);
         if split > 0 {
             query.waiting.select_nth_unstable_by(split, |a, b| a.0.total_cmp(&b.0));
