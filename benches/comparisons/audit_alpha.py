@@ -11,7 +11,8 @@ import alphaembed as ae
 from alphaembed import geometry
 
 from ._bench import Bench, audit, command
-from .alpha import numpy_argmax, torch_attention
+from .alpha import torch_attention
+from .limit import numpy_argmax
 
 SHAPES = [(100, 100, 25), (1, 100_000, 50), (30_000, 30_000, 25), (20_000, 20_000, 50), (10_000, 10_000, 768)]
 """Queries, contexts and dimensions."""

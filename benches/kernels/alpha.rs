@@ -16,7 +16,7 @@ pub fn bench(criterion: &mut Criterion) {
     let contexts = Contexts::new(v.view(), &offsets, &log_q, &values).unwrap();
 
     let mut group = criterion.benchmark_group("alpha");
-    group.sample_size(20).throughput(Throughput::Elements((QUERIES * WORDS) as u64));
+    group.throughput(Throughput::Elements((QUERIES * WORDS) as u64));
     for (name, beta) in [("flat rows", 0.5), ("peaked rows", 20.0)] {
         group.bench_function(name, |bencher| {
             bencher.iter(|| alpha::attend(level, u.view(), &contexts, beta, &job).unwrap());

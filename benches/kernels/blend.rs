@@ -1,7 +1,5 @@
 //! The spelling step, on words made of a stem and an ending.
 
-use std::time::Duration;
-
 use alphaembed::{Job, blend};
 use criterion::{Criterion, Throughput};
 use ndarray::Array2;
@@ -18,8 +16,7 @@ pub fn bench(criterion: &mut Criterion) {
     let vectors = Array2::from_shape_simple_fn((words.len(), DIM), || random.f32() - 0.5);
     let mut out = vec![0.0; vectors.len()];
     let mut group = criterion.benchmark_group("blend");
-    group.warm_up_time(Duration::from_secs(1)).measurement_time(Duration::from_secs(2));
-    group.sample_size(10).throughput(Throughput::Elements(words.len() as u64));
+    group.throughput(Throughput::Elements(words.len() as u64));
     group.bench_function("spelling", |bencher| {
         bencher.iter(|| blend::add_spelling(&words, vectors.view(), 0.1, &mut out, &Job::default()).unwrap());
     });

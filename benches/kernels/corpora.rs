@@ -1,9 +1,5 @@
 //! Unpacking bzip2, stripping MediaWiki's markup, cutting records, and sorting events.
 
-use std::collections::HashMap;
-use std::io::{self, Cursor, Read};
-use std::time::Duration;
-
 use alphaembed::Job;
 use alphaembed::corpus::compression::Compression;
 use alphaembed::corpus::events::sort_events;
@@ -11,6 +7,8 @@ use alphaembed::corpus::json_lines;
 use alphaembed::corpus::table::{Table, Wanted};
 use alphaembed::corpus::wikitext::Markup;
 use criterion::{Criterion, Throughput};
+use std::collections::HashMap;
+use std::io::{self, Cursor, Read};
 
 const PARAGRAPH: &str = "The '''river''' rises in the [[Alps|mountains]] and flows north through several old \
     [[town]]s.<ref name=a>{{cite book |title=Rivers |year=1990}}</ref> It is {{convert|90|km}} long, and \
@@ -20,9 +18,8 @@ const GROUPS: u32 = 20_000;
 
 pub fn bench(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("corpora");
-    group.warm_up_time(Duration::from_secs(1)).measurement_time(Duration::from_secs(2));
     let (markup, page) = (Markup::new([], HashMap::new()), PARAGRAPH.repeat(200));
-    group.sample_size(10).throughput(Throughput::Bytes(page.len() as u64));
+    group.throughput(Throughput::Bytes(page.len() as u64));
     group.bench_function("strip", |bencher| bencher.iter(|| markup.strip(&page, &mut Vec::new())));
 
     let mut random = fastrand::Rng::with_seed(0);

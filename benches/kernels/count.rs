@@ -1,7 +1,5 @@
 //! Tokenising, counting windows and baskets, and adding counts, on text whose words follow Zipf's law.
 
-use std::time::Duration;
-
 use alphaembed::Job;
 use alphaembed::corpus::{END, Layout, Spelling, Text, Tokenizer};
 use alphaembed::count::{Context, Contexts, Matrix, Output, Positions, Source, Sum, baskets, fill};
@@ -21,8 +19,7 @@ pub fn bench(criterion: &mut Criterion) {
     let (job, level, threads) = (Job::default(), Level::new(), rayon::current_num_threads());
 
     let mut group = criterion.benchmark_group("count");
-    group.warm_up_time(Duration::from_secs(1)).measurement_time(Duration::from_secs(2));
-    group.sample_size(10).throughput(Throughput::Elements(TOKENS as u64));
+    group.throughput(Throughput::Elements(TOKENS as u64));
     group.bench_function("tokenize", |bencher| {
         bencher.iter(|| {
             let mut tokenizer =

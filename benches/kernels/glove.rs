@@ -1,14 +1,12 @@
 //! Building the tiles, and an epoch, on Zipf-distributed cells.
 
-use std::sync::atomic::AtomicBool;
-use std::time::Duration;
-
 use alphaembed::glove::tiles::{self, Cell, Rows};
 use alphaembed::glove::{self, Layout, Rule, Tile};
 use alphaembed::{Job, simd};
 use bytemuck::Zeroable;
 use criterion::{Criterion, Throughput};
 use rayon::prelude::*;
+use std::sync::atomic::AtomicBool;
 
 const WORDS: usize = 20_000;
 const BLOCKS: usize = 32;
@@ -60,8 +58,7 @@ pub fn bench(criterion: &mut Criterion) {
     let rows =
         Rows { blocks: BLOCKS, first_block: 0, first: 0, indptr: &indptr, indices: &indices, data: &data };
     let mut group = criterion.benchmark_group("glove");
-    group.warm_up_time(Duration::from_secs(1)).measurement_time(Duration::from_secs(2));
-    group.sample_size(10).throughput(Throughput::Elements(data.len() as u64));
+    group.throughput(Throughput::Elements(data.len() as u64));
     group.bench_function("tiles", |bencher| bencher.iter(|| strips(&rows, job)));
 
     let strips = strips(&rows, job);

@@ -12,7 +12,7 @@ pub fn bench(criterion: &mut Criterion) {
     let index = build();
 
     let mut group = criterion.benchmark_group("search");
-    group.sample_size(20).bench_function("index", |bencher| bencher.iter(build));
+    group.bench_function("index", |bencher| bencher.iter(build));
     for (queries, k) in [(1, 10), (1, 1000), (384, 10)] {
         group.bench_function(format!("{queries} queries, k = {k}"), |bencher| {
             bencher.iter(|| {
