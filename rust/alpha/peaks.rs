@@ -119,11 +119,12 @@ impl<'a> Peaks<'a> {
     fn find<'s>(&'s self, rows: &[Row], signed: &'s [f32], job: &'s Job) -> Result<Vec<Query<'s>>> {
         let index = &self.index;
         let sample = Keys { rows: &self.sample.0, dim: index.dim, offsets: &self.sample.1 };
-        let mut wanted: Vec<_> = (dispatch_panel!(index.level, logits(&sample, rows, job))?
-            .chunks_mut(SAMPLE))
-        .map(|scores| *scores.select_nth_unstable_by(SAMPLE / RARITY, |a, b| b.total_cmp(a)).1)
-        .map(|bar| Near { peaks: self, bar: bar.into(), best: f64::NEG_INFINITY, seen: 0 })
-        .collect();
+        let mut scores = dispatch_panel!(index.level, logits(&sample, rows, job))?;
+        let mut wanted: Vec<_> = scores
+            .chunks_mut(SAMPLE)
+            .map(|scores| *scores.select_nth_unstable_by(SAMPLE / RARITY, |a, b| b.total_cmp(a)).1)
+            .map(|bar| Near { peaks: self, bar: bar.into(), best: f64::NEG_INFINITY, seen: 0 })
+            .collect();
         let scan = Scan { index, keys: self.contexts.keys.rows, queries: signed, job };
         let mut found = scan.over(0..index.n.div_ceil(index.lanes), &mut wanted)?;
         for (query, Near { bar, best, .. }) in found.iter_mut().zip(wanted) {
@@ -134,7 +135,7 @@ impl<'a> Peaks<'a> {
         Ok(found)
     }
 
-    /// Sums the rows that are peaked, and gives back the others.
+    /// One task of [`sum_peaked_rows`].
     fn sum<'r>(&self, rows: Vec<Row<'r>>, job: &Job) -> Result<Vec<Row<'r>>> {
         let (level, contexts, sign) = (self.index.level, self.contexts, self.beta.signum());
         let signed: Vec<_> = rows.iter().flat_map(|row| row.query).map(|x| sign as f32 * x).collect();
