@@ -50,7 +50,7 @@ def test_a_sweep_matches_the_definition(simd, scale):
 def test_a_sweep_over_several_bands_and_more_bins_than_stay_open(simd, order):
     u, v, _, _ = random_model(9, 14_000, 65)
     q = np.exp(np.linspace(0, -150, len(v)))[::order]
-    alphas = [-30, -4, -1, -0.5, 0, 0.5, 0.9, 1.01]
+    alphas = [-30, -19, -4, -2, -1, -0.5, 0, 0.5, 0.9, 1.01]
     # Under this bias, contexts of any q share a bin. Without it, t spans 1,500 bins.
     for c in (np.log(q), None):
         for alpha, w in zip(
@@ -112,7 +112,7 @@ def test_embed_each_yields_every_alpha_in_order(trained, monkeypatch):
 def test_lengths_without_normalising(simd, t):
     u, v, q, c = random_model(20, 150, 9)
     root = geometry.fisher_power(geometry.fisher_matrix(v, q / q.sum()), t / 2)
-    alphas = [-9, -4, -1, 0, 0.5, 0.9999, 1, 1.5, 4]
+    alphas = [-9, -4, -2, -1, 0, 0.5, 0.9999, 1, 1.5, 2, 4]
     swept = ae.alpha_embeddings(u, v, alphas, reference=q, context_bias=c, metric=t, normalize=False)
     for alpha, shared in zip(alphas, swept, strict=True):
         exact = geometry.embedding(u, v, alpha, q, c) @ root
@@ -264,7 +264,7 @@ def test_bad_arguments(change, message):
 
 
 @pytest.mark.parametrize("normalize", [True, False])
-@pytest.mark.parametrize("alphas", [[-4, 0, 1, np.inf], np.linspace(-1, 2, 10)])
+@pytest.mark.parametrize("alphas", [[-4, 0, 1, np.inf], np.linspace(-1, 2, 13)])
 def test_the_bar_rises_to_its_total(monkeypatch, alphas, normalize):
     bars = MagicMock()
     monkeypatch.setattr("tqdm.auto.tqdm", bars)
@@ -275,7 +275,7 @@ def test_the_bar_rises_to_its_total(monkeypatch, alphas, normalize):
     assert sum(steps) == bars.call_args.kwargs["total"]
 
 
-@pytest.mark.parametrize("alpha", [0, -np.inf, np.linspace(-3, 0, 8)])
+@pytest.mark.parametrize("alpha", [0, -np.inf, np.linspace(-3, 0, 10)])
 def test_ctrl_c(interrupt, alpha):
     v = np.random.default_rng(0).standard_normal((1_000_000, 4), np.float32)
     interrupt(lambda: ae.alpha_embeddings(v, v, alpha))

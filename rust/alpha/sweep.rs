@@ -1,4 +1,4 @@
-//! Many α at once, for about the cost of eight: each query's contexts are condensed into [`Bins`].
+//! Many α at once, for about the cost of ten: each query's contexts are condensed into [`Bins`].
 
 use fearless_simd::prelude::*;
 use ndarray::ArrayView2;

@@ -16,7 +16,7 @@ from .._running import Run
 from .._settings import flag, integer
 from .tangent import TangentSpace
 
-MIN_SWEEP = 8
+MIN_SWEEP = 10
 """From this many α on, one sweep costs less than a pass for each."""
 MAX_SWEEP_BETA = 16.0
 """A sweep needs bins in proportion to |β|."""
