@@ -1,69 +1,66 @@
-"""Fails when a criterion bench is slower than a saved baseline by more than the noise.
+"""Fails when a kernel is slower than in a saved build, by more than the noise.
 
-    cargo bench -- --save-baseline main
-    python benches/regressions.py main [FILTER]
+    python benches/regressions.py --save main    # before a change
+    python benches/regressions.py main [FILTER]  # after it
 
-A bench is slower when the whole 95% interval of its median lies above the baseline's, by more than --noise.
-A busy machine slows one run far more often than three, so a bench that looks slower is run twice more.
+A machine's speed drifts from minute to minute, so the baseline is the benches' program, not its times. The two
+programs take turns, and a bench fails only if it is slower in every turn.
 """
 
 import argparse
 import json
-import os
 import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
-CANDIDATE = "candidate"
-RUNS = 3
+TURNS = 5
 
 
-def slower(results: Path, baseline: str, noise: float) -> dict[str, float]:
-    """The benches that are slower than in `baseline`, each with the ratio of the medians."""
-    found = {}
-    for folder in sorted(results.glob(f"**/{CANDIDATE}")):
-        name = json.loads((folder / "benchmark.json").read_text())["full_id"]
-        if not (folder.parent / baseline).is_dir():
-            sys.exit(f"{name} has no baseline {baseline!r}; save one with cargo bench -- --save-baseline")
-        old, new = (
-            json.loads((folder.parent / run / "estimates.json").read_text())["median"]
-            for run in (baseline, CANDIDATE)
-        )
-        if (
-            new["confidence_interval"]["lower_bound"]
-            > (1 + noise) * old["confidence_interval"]["upper_bound"]
-        ):
-            found[name] = new["point_estimate"] / old["point_estimate"]
-    return found
+def build() -> Path:
+    command = ["cargo", "bench", "--bench", "kernels", "--no-run", "--message-format=json-render-diagnostics"]
+    messages = map(json.loads, subprocess.check_output(command, text=True).splitlines())
+    return next(Path(message["executable"]) for message in messages if message.get("executable"))
+
+
+def medians(program: Path, pattern: str) -> dict[str, int]:
+    """The nanoseconds of each bench that matches."""
+    command = [program, "--bench", "--discard-baseline", "--output-format", "bencher", pattern]
+    output = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    found = re.findall(r"test (.+?) \.\.\. bench: +([\d,]+) ns", output)
+    return {name: int(time.replace(",", "")) for name, time in found}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("baseline")
     parser.add_argument("filter", nargs="?", default=".", help="a regular expression that picks benches")
+    parser.add_argument("--save", action="store_true", help="keep this build as the baseline")
     parser.add_argument("--noise", type=float, default=0.1, help="the share to forgive (default: 0.1)")
     arguments = parser.parse_args()
-    results, pattern = Path(os.environ.get("CARGO_TARGET_DIR", "target")) / "criterion", arguments.filter
 
-    for _ in range(RUNS):
-        for folder in list(results.glob(f"**/{CANDIDATE}")):
-            shutil.rmtree(folder)
-        subprocess.run(
-            ["cargo", "bench", "--bench", "kernels", "--", "--save-baseline", CANDIDATE, pattern], check=True
+    program = build()
+    saved = program.with_name(f"baseline-{arguments.baseline}{program.suffix}")
+    if arguments.save:
+        shutil.copy(program, saved)
+        return
+    if not saved.exists():
+        sys.exit(f"there is no baseline {arguments.baseline!r}; make one with --save")
+
+    pattern = arguments.filter
+    for _ in range(TURNS):
+        old, new = medians(saved, pattern), medians(program, pattern)
+        if not (ratios := {name: new[name] / old[name] for name in new if name in old}):
+            sys.exit(f"no bench of both builds matches {pattern!r}")
+        print(
+            *(f"{name:<32}{ratio:.2f}× the time" for name, ratio in ratios.items()), "", sep="\n", flush=True
         )
-        if not any(results.glob(f"**/{CANDIDATE}")):
-            sys.exit(f"no bench matches {pattern!r}")
-        if not (found := slower(results, arguments.baseline, arguments.noise)):
-            print(f"no bench is slower than {arguments.baseline}")
+        if not (slower := [name for name, ratio in ratios.items() if ratio > 1 + arguments.noise]):
+            print(f"no bench is slower than in {arguments.baseline}")
             return
-        pattern = "|".join(f"^{re.escape(name)}$" for name in found)
-    sys.exit(
-        "\n".join(
-            f"{name} takes {ratio:.2f}× as long as in {arguments.baseline}" for name, ratio in found.items()
-        )
-    )
+        pattern = "|".join(f"^{re.escape(name)}$" for name in slower)
+    sys.exit(f"slower than in {arguments.baseline}, {TURNS} times running: {'; '.join(slower)}")
 
 
 if __name__ == "__main__":
