@@ -3,8 +3,8 @@
     python benches/regressions.py --save main    # before a change
     python benches/regressions.py main [FILTER]  # after it
 
-A machine's speed drifts from minute to minute, so the baseline is the benches' program, not its times. The two
-programs take turns, and a bench fails only if it is slower in every turn.
+A machine's speed drifts from minute to minute, so the baseline is the benches' program, not its times.
+The two programs take turns, and a bench fails only if it is slower in every turn.
 """
 
 import argparse
