@@ -20,6 +20,10 @@ def total(shape: tuple[int, ...], term: Callable[[slice], NDArray[Any]], run: Ru
     )
 
 
+def mean_row(vectors: Float32, run: Run) -> Float64:
+    return total(vectors.shape, lambda rows: vectors[rows].sum(axis=0, dtype=np.float64), run) / len(vectors)
+
+
 def update(vectors: Float32, new: Callable[[slice], Float32], run: Run) -> Float32:
     run.each(lambda rows: np.copyto(vectors[rows], new(rows)), blocks(len(vectors), vectors.shape[1], _BLOCK))
     return vectors

@@ -59,9 +59,9 @@ class TangentSpace:
         """A cluster's worker gives it a `run` of its own."""
         return vars(self) | {"run": None}
 
-    def blocks(self, count: int) -> Iterator[slice]:
-        """Runs of `count` rows, long enough that a d × d matrix for each costs little."""
-        return blocks(count, self.dim, max(1 << 18, 2 * self.dim**2))
+    def _blocks(self) -> Iterator[slice]:
+        """Runs of rows, long enough that a d × d matrix for each costs little."""
+        return blocks(self.n, self.dim, max(1 << 18, 2 * self.dim**2))
 
     def centred(self, rows: slice | NDArray[np.int64]) -> Float64:
         """Rows of ΔV."""
@@ -75,12 +75,12 @@ class TangentSpace:
         return self._sum(lambda rows: weights[rows] @ self.centred(rows))
 
     def _sum(self, term: Callable[[slice], Float64]) -> Float64:
-        return np.asarray(sum(self.run.map(term, self.blocks(self.n))))
+        return np.asarray(sum(self.run.map(term, self._blocks())))
 
     @cached_property
     def keys(self) -> Float32:
         keys = np.empty(self.v.shape, np.float32)
-        self.run.each(lambda rows: np.copyto(keys[rows], self.centred(rows)), self.blocks(self.n))
+        self.run.each(lambda rows: np.copyto(keys[rows], self.centred(rows)), self._blocks())
         return keys
 
     @cached_property
@@ -114,7 +114,7 @@ class TangentSpace:
         table, transform = _core.alpha.Table(self.n, self.dim), self.transform
         for start, values in self.run.map(
             lambda rows: (rows.start, (self.centred(rows) @ transform).astype(np.float32)),
-            self.blocks(self.n),
+            self._blocks(),
         ):
             table.fill(start, values)
         return table

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._arrays import Float32, unit_rows
-from .._linear import procrustes, sparse_product, table_of, total, update, whitening
+from .._linear import mean_row, procrustes, sparse_product, table_of, total, update, whitening
 from .._parallel import one_blas_thread
 from .._running import Run
 from .._selection import places_in, rows_of
@@ -34,7 +34,7 @@ def blend(model: "GloveModel", counts: Cooccurrences, settings: BlendSettings, r
     _add_glove(vectors, model, run)
     spelled = settings.spelling and model.vocabulary.text is not None
     if spelled:
-        mean = _mean(vectors, run)
+        mean = mean_row(vectors, run).astype(np.float32)
         update(vectors, lambda rows: vectors[rows] - mean, run)
         moved = add_spelling(model.vocabulary.words, vectors, run)
         update(vectors, lambda rows: unit_rows(moved[rows] + mean), run)
@@ -45,7 +45,7 @@ def _observed(model: "GloveModel", counts: Cooccurrences, run: Run) -> Float32:
     """Σ_χ √X_wχ · weight_χ · v′_χ: the observed α-embedding at α = 0, with unit context vectors v′."""
     places, v = places_in(counts, model.vocabulary), model.context_vectors
     weights = context_weights(model.vocabulary, model.frequencies)[:, None]
-    mean, sums = _mean(v, run), np.empty_like(v)
+    mean, sums = mean_row(v, run).astype(np.float32), np.empty_like(v)
     update(sums, lambda rows: unit_rows(v[rows] - mean) * weights[rows].astype(np.float32), run)
     table, scales = table_of(sums), (weights**ROW_POWER).astype(np.float32)
 
@@ -66,7 +66,7 @@ def _whiten(vectors: Float32, run: Run) -> None:
     covariance = total(vectors.shape, lambda rows: vectors[rows].T @ vectors[rows], run)
     square = whitening(covariance, len(vectors), WHITENING).astype(np.float32)
     update(vectors, lambda rows: unit_rows(vectors[rows] @ square), run)
-    mean = _mean(vectors, run)
+    mean = mean_row(vectors, run).astype(np.float32)
     update(vectors, lambda rows: unit_rows(vectors[rows] - mean * vectors[rows].any(1, keepdims=True)), run)
 
 
@@ -78,8 +78,3 @@ def _add_glove(vectors: Float32, model: "GloveModel", run: Run) -> None:
 
     rotation = procrustes(total(vectors.shape, lambda rows: vectors[rows].T @ glove(rows), run))
     update(vectors, lambda rows: unit_rows(vectors[rows] @ rotation + GLOVE_SHARE * glove(rows)), run)
-
-
-def _mean(vectors: Float32, run: Run) -> Float32:
-    sums = total(vectors.shape, lambda rows: vectors[rows].sum(axis=0, dtype=np.float64), run)
-    return (sums / len(vectors)).astype(np.float32)

@@ -57,10 +57,12 @@ def command(
     if (vocab is not None or model is not None) and not (from_stanford or target == "stanford"):
         raise click.UsageError("--vocab and --model go with --to stanford, or --from one of its files")
     read, written = [("INPUT", source)], [("--output", output)]
-    (written if target == "stanford" else read).extend([("--vocab", vocab)] if vocab else [])
-    for files, path, format in ((read, source, origin or format_of(source)), (written, output, target)):
-        if format == "npy":
-            files.append((f"the word list of {path}", str(word_list_of(path))))
+    if vocab:
+        (written if target == "stanford" else read).append(("--vocab", vocab))
+    if (origin or format_of(source)) == "npy":
+        read.append((f"the word list of {source}", str(word_list_of(source))))
+    if target == "npy":
+        written.append((f"the word list of {output}", str(word_list_of(output))))
     for name, path in written:
         check_output(path, name, read + written)
     if target == "alphaembed" and (spaces is not None or compression_of(output)):

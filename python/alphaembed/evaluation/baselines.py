@@ -3,6 +3,7 @@
 import numpy as np
 
 from .._arrays import Float64, blocks
+from .._linear import mean_row, total
 from .._parallel import one_blas_thread
 from .._running import Run
 from .._settings import choice, integer
@@ -30,8 +31,8 @@ def all_but_the_top(
     if components is None:
         components = min(max(1, round(vectors.dim / 100)), vectors.dim - 1)
     components = integer(0, vectors.dim - 1)("components", components)
-    run, rows, parts = Run(threads), vectors.vectors, list(blocks(len(vectors), vectors.dim))
-    mean = sum(run.map(lambda part: rows[part].sum(axis=0, dtype=np.float64), parts)) / len(rows)
+    run, rows = Run(threads), vectors.vectors
+    mean = mean_row(rows, run)
 
     def scatter(part: slice) -> Float64:
         centred = rows[part] - mean
@@ -42,7 +43,7 @@ def all_but_the_top(
         centred -= centred @ top @ top.T
 
     with one_blas_thread():
-        _, directions = np.linalg.eigh(sum(run.map(scatter, parts)))
+        _, directions = np.linalg.eigh(total(rows.shape, scatter, run))
     top, result = directions[:, vectors.dim - components :].astype(np.float32), np.empty_like(rows)
-    run.each(remove, parts)
+    run.each(remove, blocks(*rows.shape))
     return Embeddings._adopt(vectors.vocabulary, result, vectors.settings | {"all_but_the_top": components})
